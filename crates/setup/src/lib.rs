@@ -1,0 +1,22 @@
+//! Installs the plugin into OpenCode 1 and 2, removes it, and checks the installation.
+
+mod doctor;
+mod entry;
+mod error;
+mod files;
+mod host;
+mod host_config;
+mod install;
+mod paths;
+mod program;
+mod receipt;
+mod rivals;
+mod splice;
+mod uninstall;
+
+pub use doctor::{Finding, Level, doctor};
+pub use error::Error;
+pub use install::{Installed, Registration, RegistrationChange, install};
+pub use paths::{Paths, Scope};
+pub use program::Bundle;
+pub use uninstall::{Uninstalled, uninstall};

@@ -1,0 +1,55 @@
+//! Writes files so that a running host never sees half of one.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::Error;
+
+/// Changes a file of the user's, keeping its mode and any link to it, or creates it.
+pub(crate) fn rewrite(path: &Path, text: &str) -> Result<(), Error> {
+    let written = match fs::canonicalize(path) {
+        Ok(real) => real.metadata().and_then(|old| replace(&real, text.as_bytes(), Some(old.permissions()))),
+        Err(_) => create_parent(path).and_then(|_| fs::write(path, text)),
+    };
+    written.map_err(Error::io("write", path))
+}
+
+/// Puts a new file in the place of the old, which a running program keeps. It is private unless `permissions` say more.
+pub(crate) fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(create_parent(path)?)?;
+    file.write_all(bytes)?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// Removes a file, link or directory, and tells whether there was one.
+pub(crate) fn remove(path: &Path) -> Result<bool, Error> {
+    let Ok(metadata) = path.symlink_metadata() else { return Ok(false) };
+    let removed = if metadata.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    removed.map(|()| true).map_err(Error::io("remove", path))
+}
+
+/// Mode 0700, on systems that have modes.
+pub(crate) fn owner_only() -> Option<Permissions> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    #[cfg(not(unix))]
+    return None;
+}
+
+pub(crate) fn can_run(path: &Path) -> bool {
+    #[cfg(unix)]
+    return path.metadata().is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o100 != 0);
+    #[cfg(not(unix))]
+    return path.is_file();
+}
+
+fn create_parent(path: &Path) -> io::Result<&Path> {
+    let parent = path.parent().unwrap_or(path);
+    fs::create_dir_all(parent).map(|()| parent)
+}

@@ -1,0 +1,121 @@
+//! Which files each line of OpenCode reads, and which plugins it loads from them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::entry::{Entry, ListKey};
+use crate::host_config::{Configs, HostConfig};
+use crate::paths::{PROJECT_DIR, Paths, normalize, unique, worktree_root};
+use crate::{Error, Scope};
+
+/// Lowest priority first.
+pub(crate) const CONFIG_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
+/// Only OpenCode 1 reads it, and only in its global directory.
+const LEGACY_CONFIG_NAME: &str = "config.json";
+/// A variable that holds a whole config. It stands among the files under this name.
+pub(crate) const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Host {
+    One,
+    Two,
+}
+
+impl Host {
+    pub const ALL: [Self; 2] = [Self::One, Self::Two];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::One => "OpenCode 1",
+            Self::Two => "OpenCode 2",
+        }
+    }
+
+    /// The config files that apply in `directory`, or everywhere if there is none. Lowest priority first.
+    pub fn config_files(self, paths: &Paths, directory: Option<&Path>) -> Vec<PathBuf> {
+        let global = match self {
+            Self::One => first_host_global_files(paths),
+            Self::Two => files_in(&paths.shared_config_dir()),
+        };
+        let dirs = [self.project_dirs(paths, directory), self.config_dirs(paths, directory)].concat();
+        let local = dirs.iter().flat_map(|dir| files_in(dir));
+        unique(global.into_iter().chain(paths.custom_config_file()).chain(local).chain([INLINE_CONFIG.into()]))
+    }
+
+    /// What the host would load, lowest priority first. It may name a plugin more than once.
+    pub fn entries(self, paths: &Paths, directory: Option<&Path>, configs: &Configs) -> Vec<Entry> {
+        let mut hidden = Vec::new();
+        if self == Self::One {
+            let winner = winning_global_list(paths, configs);
+            hidden.extend(first_host_global_files(paths).into_iter().filter(|file| Some(file) != winner.as_ref()));
+        }
+        let files = self.config_files(paths, directory).into_iter().filter(|file| !hidden.contains(file));
+        let listed = files.filter_map(|file| configs.get(&file)).flat_map(|config| config.entries(paths));
+        let listed = listed.filter(|entry| self == Self::Two || entry.is_in(ListKey::Shared));
+        self.config_dirs(paths, directory).iter().flat_map(|dir| self.loose_plugins(dir)).chain(listed).collect()
+    }
+
+    fn project_dirs(self, paths: &Paths, directory: Option<&Path>) -> Vec<PathBuf> {
+        match (self, directory) {
+            (_, None) => Vec::new(),
+            (Self::One, Some(directory)) => paths.project_dirs(directory),
+            (Self::Two, Some(directory)) => paths.dirs_down_to(directory),
+        }
+    }
+
+    /// The directories that may hold a config and loose plugins.
+    fn config_dirs(self, paths: &Paths, directory: Option<&Path>) -> Vec<PathBuf> {
+        let project = self.project_dirs(paths, directory).into_iter().map(|dir| dir.join(PROJECT_DIR));
+        match self {
+            Self::One => {
+                let last = [paths.home().join(PROJECT_DIR)].into_iter().chain(paths.custom_config_dir());
+                unique([paths.host_config_dir()].into_iter().chain(project.rev()).chain(last))
+            }
+            Self::Two => unique([paths.shared_config_dir()].into_iter().chain(project)),
+        }
+    }
+
+    fn loose_plugins(self, config_dir: &Path) -> Vec<Entry> {
+        let listings = ["plugin", "plugins"].into_iter().filter_map(|name| fs::read_dir(config_dir.join(name)).ok());
+        let mut found: Vec<_> = listings.flatten().flatten().map(|item| item.path()).collect();
+        found.retain(|path| {
+            let is_script = path.is_file() && path.extension().is_some_and(|kind| kind == "ts" || kind == "js");
+            is_script || self == Self::Two && path.is_dir()
+        });
+        found.sort();
+        found.into_iter().map(Entry::loose).collect()
+    }
+}
+
+/// Among OpenCode 1's global files the last `plugin` list replaces the others. Everywhere else lists add up.
+pub(crate) fn winning_global_list(paths: &Paths, configs: &Configs) -> Option<PathBuf> {
+    first_host_global_files(paths).into_iter().rfind(|file| configs.get(file).is_some_and(HostConfig::has_shared_list))
+}
+
+/// The files that `install` and `uninstall` may edit for a scope, lowest priority first.
+pub(crate) fn scope_files(paths: &Paths, scope: &Scope) -> Result<Vec<PathBuf>, Error> {
+    let Scope::Project(directory) = scope else {
+        let custom = files_in(&paths.shared_config_dir());
+        return Ok(unique(first_host_global_files(paths).into_iter().chain(paths.custom_config_file()).chain(custom)));
+    };
+    if !directory.is_dir() {
+        return Err(Error::NoProject(directory.clone()));
+    }
+    let (root, directory) = (project_root(directory), normalize(directory));
+    let mut dirs: Vec<_> = directory.ancestors().take_while(|dir| dir.starts_with(&root)).collect();
+    dirs.reverse();
+    Ok(dirs.into_iter().flat_map(|dir| [files_in(&dir.join(PROJECT_DIR)), files_in(dir)].concat()).collect())
+}
+
+pub(crate) fn project_root(directory: &Path) -> PathBuf {
+    worktree_root(directory).unwrap_or_else(|| normalize(directory))
+}
+
+pub(crate) fn files_in(dir: &Path) -> Vec<PathBuf> {
+    CONFIG_NAMES.iter().map(|name| dir.join(name)).collect()
+}
+
+fn first_host_global_files(paths: &Paths) -> Vec<PathBuf> {
+    let dir = paths.host_config_dir();
+    [vec![dir.join(LEGACY_CONFIG_NAME)], files_in(&dir)].concat()
+}
