@@ -41,7 +41,7 @@ impl Checker<'_, '_> {
 
     fn value(&mut self, value: Value, shape: &Shape, key: &Key, probe: Option<Probe>) -> Option<Value> {
         if !shape.allows(&value) {
-            self.problems.at(key, || wrong_value(&value, shape));
+            self.problems.at(key, || wrong_value(&value, shape, key));
             return None;
         }
         let value = match value {
@@ -83,10 +83,17 @@ fn unknown_key(name: &str, shape: &Shape, root: &Shape) -> String {
     }
 }
 
-fn wrong_value(value: &Value, shape: &Shape) -> String {
-    let hint = value.as_str().and_then(|word| nearest(word, shape.words().map(|word| (word, word))));
-    let hint = hint.map(|(_, word)| format!("; did you mean \"{word}\"?")).unwrap_or_default();
+fn wrong_value(value: &Value, shape: &Shape, key: &Key) -> String {
+    let word = value.as_str().and_then(|word| nearest(word, shape.words().map(|word| (word, format!("\"{word}\"")))));
+    let hint = word.map(|(_, word)| word).or_else(|| skipped_level(key, shape));
+    let hint = hint.map(|hint| format!("; did you mean {hint}?")).unwrap_or_default();
     format!("expected {}, found {}{hint}", shape.describe(), describe_value(value))
+}
+
+/// A map takes any name, so `models.window` is no unknown key, though `models.*.window` was meant.
+fn skipped_level(key: &Key, shape: &Shape) -> Option<String> {
+    let Key::Member(parent, name) = key else { return None };
+    shape.names().any(|inner| inner == &**name).then(|| parent.child("*").child(name).to_string())
 }
 
 pub(crate) fn describe_value(value: &Value) -> String {

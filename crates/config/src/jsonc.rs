@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use jsonc_parser::{CollectOptions, ParseOptions, ParseResult};
+use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions, ParseResult};
 
 /// A larger file is refused. The parser itself refuses more than 512 levels of nesting.
 pub const MAX_BYTES: u64 = 2 << 20;
@@ -56,9 +56,9 @@ pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
-/// The syntax tree with its tokens. It has no value if the text is empty or all comments.
+/// The syntax tree with its tokens, comments among them. It has no value if the text is empty or all comments.
 pub fn parse(text: &str) -> Result<ParseResult<'_>, Error> {
-    let collect = CollectOptions { tokens: true, ..CollectOptions::default() };
+    let collect = CollectOptions { tokens: true, comments: CommentCollectionStrategy::AsTokens };
     jsonc_parser::parse_to_ast(text, &collect, &DIALECT).map_err(|error| Error::Syntax {
         line: error.line_display(),
         column: error.column_display(),

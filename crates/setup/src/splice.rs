@@ -15,8 +15,9 @@ pub(crate) fn append(
     member: &str,
 ) -> String {
     let close = container.end - 1;
-    let end = text[..close].trim_end().len();
-    let separator = match (text[end..close].contains('\n'), last) {
+    let content_end = text[..close].trim_end().len();
+    let line_end = text[content_end..close].find(['\r', '\n']).map(|gap| content_end + gap);
+    let separator = match (line_end.is_some(), last) {
         (true, Some(last)) if starts_line(text, last.start) => format!("{}{}", newline(text), indent(text, last.start)),
         (true, _) => format!("{}{}  ", newline(text), indent(text, close)),
         (false, Some(_)) => " ".to_owned(),
@@ -24,7 +25,10 @@ pub(crate) fn append(
     };
     let has_trailing_comma = last.is_some_and(|last| comma_after(tokens, last).is_some());
     let mut edited = text.to_owned();
-    edited.insert_str(end, &format!("{separator}{member}{}", if has_trailing_comma { "," } else { "" }));
+    edited.insert_str(
+        line_end.unwrap_or(content_end),
+        &format!("{separator}{member}{}", if has_trailing_comma { "," } else { "" }),
+    );
     if let Some(last) = last.filter(|_| !has_trailing_comma) {
         edited.insert(last.end, ',');
     }
@@ -34,21 +38,22 @@ pub(crate) fn append(
 /// Removes `member` with one comma and the space that set it apart.
 pub(crate) fn remove(text: &str, tokens: &[TokenAndRange], member: Range) -> String {
     let mut edited = text.to_owned();
-    let own_comma = comma_after(tokens, member);
+    let (earlier_comma, own_comma) = (comma_before(tokens, member), comma_after(tokens, member));
     if let Some(comma) = own_comma {
         edited.remove(comma);
     }
     let rest = &edited[member.end..];
     let gap = rest.len() - rest.trim_start_matches([' ', '\t']).len();
     let ends_line = rest[gap..].starts_with(['\r', '\n']);
-    let before = text[..member.start].trim_end();
     // The line break before the member may end a comment, so it stays if more follows on the member's line.
-    if !ends_line && (starts_line(text, member.start) || own_comma.is_some() && before.ends_with(['[', '{'])) {
+    if !ends_line && (starts_line(text, member.start) || own_comma.is_some() && earlier_comma.is_none()) {
         edited.replace_range(member.start..member.end + gap, "");
     } else {
-        edited.replace_range(before.len()..member.end, "");
+        let indented = text[..member.start].trim_end_matches([' ', '\t']);
+        let start = indented.strip_suffix("\r\n").or(indented.strip_suffix('\n')).unwrap_or(indented).len();
+        edited.replace_range(start..member.end, "");
     }
-    if let Some(comma) = comma_before(tokens, member).filter(|_| own_comma.is_none()) {
+    if let Some(comma) = earlier_comma.filter(|_| own_comma.is_none()) {
         edited.remove(comma);
     }
     edited

@@ -1,0 +1,7 @@
+#![cfg(unix)]
+
+mod doctor;
+mod install;
+mod machine;
+mod paths;
+mod uninstall;
