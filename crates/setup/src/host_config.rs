@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::entry::{Entry, ListKey, Listing};
 use crate::host::INLINE_CONFIG;
+use crate::paths::unique;
 use crate::{Error, Paths, files, splice};
 
 /// OpenCode 1 would add the `$schema` line itself.
@@ -26,7 +27,7 @@ pub(crate) struct Configs {
 impl Configs {
     pub fn read(files: impl IntoIterator<Item = PathBuf>, paths: &Paths) -> Self {
         let mut configs = Self::default();
-        for file in crate::paths::unique(files) {
+        for file in unique(files) {
             match HostConfig::read(&file, paths) {
                 Ok(config) => configs.readable.extend(config),
                 Err(reason) => configs.unreadable.push((file, reason)),
