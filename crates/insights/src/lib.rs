@@ -1,0 +1,4 @@
+//! Looks back on recorded sessions. It knows nothing of terminals or of OpenCode.
+
+pub mod replay;
+pub mod sample;

@@ -1,0 +1,269 @@
+//! The bounded record of what has been folded, from which the checkpoint is written.
+
+mod line;
+mod render;
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
+
+use crate::names;
+use crate::text;
+use crate::tokens::{self, Load};
+use crate::transcript::{Call, Content, Message, Outcome, PartId, Source, Verb};
+use crate::view::{Live, View};
+use line::Line;
+
+pub use render::OPENING_TAG;
+
+const MAX_FILES: usize = 400;
+const MAX_LINES: usize = 150;
+const MAX_NAMES_IN_USE: usize = 1_500;
+const MAX_NAMES_EACH: usize = 24;
+/// Only the newest folded messages are searched for names and errors; no checkpoint has room for more.
+const DETAILED_MESSAGES: usize = 300;
+/// A longer message of the user's shrinks to its head and its tail.
+const MAX_WORDS_CHARS: usize = 2_000;
+
+/// In estimated tokens, unless named otherwise.
+#[derive(Clone, Copy, Debug)]
+pub struct CheckpointBudget {
+    pub ledger: u32,
+    pub summary: u32,
+    pub words: u32,
+    pub word_chars: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ledger {
+    /// The session's first prompt, which is never folded.
+    pub opening: Option<u32>,
+    pub folded_steps: u32,
+    pub folded_tokens: u32,
+    summary: Option<(PartId, String)>,
+    dialogue: BTreeMap<u32, Said>,
+    /// Messages of the user's that only the archive still holds.
+    archived_prompts: u32,
+    files: BTreeMap<String, FileRecord>,
+    /// Changed files that only the archive still names.
+    archived_changes: u32,
+    /// Oldest first.
+    lines: Vec<Line>,
+    last_test: Option<Line>,
+    /// Names that folded calls had in their arguments, with the message that last did.
+    names_in_use: BTreeMap<String, u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Said {
+    Words(String),
+    /// The start of a final answer.
+    Answer(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct FileRecord {
+    read: Option<PartId>,
+    written: Option<PartId>,
+    edited: Option<PartId>,
+    names: Vec<String>,
+}
+
+impl FileRecord {
+    fn last_touch(&self) -> Option<PartId> {
+        self.read.max(self.written).max(self.edited)
+    }
+
+    fn is_changed(&self) -> bool {
+        self.written.or(self.edited).is_some()
+    }
+}
+
+impl Ledger {
+    pub(crate) fn names_in_use(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.names_in_use.iter().map(|(name, last_use)| (name.as_str(), *last_use))
+    }
+
+    /// Whether a folded call brought in what this one does.
+    pub(crate) fn already_fetched(&self, call: &Call) -> bool {
+        match call.verb {
+            Verb::Read | Verb::ReadPart => call
+                .files
+                .iter()
+                .filter_map(|file| self.files.get(file))
+                .any(|file| file.read.or(file.written).is_some()),
+            Verb::Fetch | Verb::Skill => self.lines.iter().any(|line| line.is_about(call)),
+            _ => false,
+        }
+    }
+
+    /// The most that the next checkpoint can take. `staying` are prompts that will not be folded into it.
+    pub(crate) fn reserve(&self, live: &Live, budget: &CheckpointBudget, staying: [Option<u32>; 2]) -> Load {
+        let foldable = live.iter().rev().filter(|(number, _)| !staying.contains(&Some(**number)));
+        let foldable = foldable.filter_map(|(&number, entry)| words_of(number, &entry.message));
+        let folded = self.dialogue.values().filter_map(|said| match said {
+            Said::Words(words) => Some(words.clone()),
+            Said::Answer(_) => None,
+        });
+        let mut words = 0;
+        for text in foldable.chain(folded) {
+            words += render::words_tokens(&text);
+            if words >= budget.words {
+                break;
+            }
+        }
+        let has_summary =
+            self.summary.is_some() || live.values().any(|entry| entry.message.has_text_from(Source::Summary));
+        let summary = if has_summary { budget.summary } else { 0 };
+        let tokens = render::frame_tokens() + budget.ledger + summary + words.min(budget.words);
+        Load { tokens, media: 0, bytes: u64::from(tokens) * 5 }
+    }
+
+    /// Takes in the messages at hand that `view` folds.
+    pub(crate) fn absorb(&mut self, live: &Live, view: &View, budget: &CheckpointBudget) {
+        let folded: Vec<_> = live.iter().filter(|(number, _)| view.covers(**number).is_none()).collect();
+        let detailed = &folded[folded.len().saturating_sub(DETAILED_MESSAGES)..];
+        for (number, entry) in detailed {
+            for (_, call) in entry.message.calls() {
+                for name in names::compounds(&call.argument_text()).collect::<HashSet<_>>() {
+                    let last_use = self.names_in_use.entry(name.to_owned()).or_default();
+                    *last_use = (**number).max(*last_use);
+                }
+            }
+        }
+        for (i, &(&number, entry)) in folded.iter().enumerate() {
+            self.folded_steps += u32::from(entry.message.is_step());
+            self.folded_tokens = self.folded_tokens.saturating_add(entry.whole_load().tokens);
+            self.absorb_message(number, &entry.message, folded.len() - i <= DETAILED_MESSAGES);
+        }
+        self.trim(budget);
+    }
+
+    fn absorb_message(&mut self, number: u32, message: &Message, detailed: bool) {
+        if let Some(words) = words_of(number, message) {
+            self.dialogue.insert(number, Said::Words(words));
+        }
+        let acts = message.calls().next().is_some();
+        for (ordinal, content) in message.contents() {
+            let id = PartId { message: number, ordinal };
+            match content {
+                Content::Text(Source::Summary, summary) => self.summary = Some((id, summary.clone())),
+                Content::Text(Source::Assistant, answer) if !acts => {
+                    self.dialogue.insert(number, Said::Answer(text::excerpt(answer, 160)));
+                }
+                Content::Call(call) if call.reads() || call.changes_files() => self.absorb_files(id, call, detailed),
+                Content::Call(call) if !detailed && !line::is_test(call) => {}
+                _ if !detailed && content.call().is_none() => {}
+                _ => {
+                    let Some(line) = Line::new(id, content, self.telling_names(content.body(), "")) else { continue };
+                    if content.call().is_some_and(line::is_test)
+                        && self.last_test.as_ref().is_none_or(|last| last.id < id)
+                    {
+                        self.last_test = Some(line.clone());
+                    }
+                    self.lines.push(line);
+                }
+            }
+        }
+    }
+
+    fn absorb_files(&mut self, id: PartId, call: &Call, detailed: bool) {
+        for path in &call.files {
+            let content = match () {
+                _ if !detailed => String::new(),
+                _ if call.reads() => call.result[..call.rules_from.unwrap_or(call.result.len())].to_owned(),
+                _ => section_about(&call.argument_text(), path, &call.files).to_owned(),
+            };
+            let mut names = self.telling_names(&content, path);
+            let record = self.files.entry(path.clone()).or_default();
+            let slot = match call.verb {
+                Verb::Write => &mut record.written,
+                Verb::Edit => &mut record.edited,
+                _ => &mut record.read,
+            };
+            *slot = Some(id).max(*slot);
+            if !matches!(call.verb, Verb::Read | Verb::Write) || call.outcome != Outcome::Done {
+                names.truncate(MAX_NAMES_EACH / 2);
+                let earlier: Vec<_> = record.names.drain(..).filter(|name| !names.contains(name)).collect();
+                names.extend(earlier);
+                names.truncate(MAX_NAMES_EACH);
+            }
+            record.names = names;
+        }
+    }
+
+    /// The names in `text` that say most about it: what it declares, what the agent has used, what recurs.
+    fn telling_names(&self, text: &str, path: &str) -> Vec<String> {
+        let mut found: HashMap<&str, (u32, usize)> = HashMap::default();
+        for (position, name) in names::compounds(text).enumerate() {
+            let in_use = if self.names_in_use.contains_key(name) { 3 } else { 0 };
+            let (score, _) = found.entry(name).or_insert((in_use, position));
+            *score = (*score + 1).min(in_use + 3);
+        }
+        for name in names::declared(text).collect::<HashSet<_>>() {
+            found.entry(name).or_insert((0, 0)).0 += 6;
+        }
+        let mut ranked: Vec<_> =
+            found.into_iter().filter(|(name, _)| !path.contains(name) && !names::is_noise(name)).collect();
+        ranked.sort_by_key(|&(name, (score, position))| (std::cmp::Reverse(score), position, name));
+        ranked.into_iter().take(MAX_NAMES_EACH).map(|(name, _)| name.to_owned()).collect()
+    }
+
+    fn trim(&mut self, budget: &CheckpointBudget) {
+        self.lines.sort_by_key(|line| line.id);
+        self.lines.drain(..self.lines.len().saturating_sub(MAX_LINES));
+
+        let mut files: Vec<_> = std::mem::take(&mut self.files).into_iter().collect();
+        files.sort_by_key(|(_, file)| std::cmp::Reverse((file.is_changed(), file.last_touch())));
+        self.archived_changes += files.iter().skip(MAX_FILES).filter(|(_, file)| file.is_changed()).count() as u32;
+        self.files = files.into_iter().take(MAX_FILES).collect();
+
+        let mut names: Vec<_> = std::mem::take(&mut self.names_in_use).into_iter().collect();
+        names.sort_by_key(|(_, last_use)| std::cmp::Reverse(*last_use));
+        self.names_in_use = names.into_iter().take(MAX_NAMES_IN_USE).collect();
+
+        let mut chars = 0;
+        let past_budget = self.dialogue.iter().rev().find(|(_, said)| {
+            let full = chars >= budget.word_chars;
+            if let Said::Words(words) = said {
+                chars += words.chars().count().min(MAX_WORDS_CHARS);
+            }
+            full
+        });
+        if let Some((&newest_archived, _)) = past_budget {
+            let staying = self.dialogue.split_off(&(newest_archived + 1));
+            let archived = std::mem::replace(&mut self.dialogue, staying);
+            self.archived_prompts += archived.values().filter(|said| matches!(said, Said::Words(_))).count() as u32;
+        }
+        if let Some((_, summary)) = &mut self.summary {
+            summary.truncate(text::head(summary, tokens::MAX_BYTES_PER_TOKEN * budget.summary as usize).len());
+        }
+    }
+}
+
+/// What the user typed in a message, with the middle of each long text left out.
+fn words_of(number: u32, message: &Message) -> Option<String> {
+    let shrink = |words: &str| {
+        let chars = words.chars().count();
+        if chars <= MAX_WORDS_CHARS {
+            return words.to_owned();
+        }
+        let head = &words[..text::char_offset(words, MAX_WORDS_CHARS * 2 / 3)];
+        let tail = &words[text::char_offset(words, chars - MAX_WORDS_CHARS / 3)..];
+        format!("{head}\n[secateur: the middle is left out; recall m{number}]\n{tail}")
+    };
+    let texts: Vec<_> = message.texts_from(Source::User).map(shrink).collect();
+    (!texts.is_empty()).then(|| texts.join("\n"))
+}
+
+/// The piece of a patch to several files that runs from one file's name to the next one's.
+fn section_about<'a>(patch: &'a str, path: &str, paths: &[String]) -> &'a str {
+    if paths.len() == 1 {
+        return patch;
+    }
+    let heading = |text: &str, path: &str| text.find(&format!(": {path}\n"));
+    let rest = &patch[heading(patch, path).map_or(patch.len(), |at| at + 2)..];
+    &rest[..paths.iter().filter_map(|other| heading(rest, other)).min().unwrap_or(rest.len())]
+}

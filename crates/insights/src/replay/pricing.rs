@@ -1,0 +1,126 @@
+//! The prices at which a recording is replayed, and a model of the provider's cache.
+
+use std::collections::BTreeMap;
+
+use secateur_core::model::{Listing, Model, Rates, Unit};
+use secateur_core::savings::usage_of;
+use secateur_core::settings::Settings;
+use secateur_core::transcript::{Header, Millis, Recording, Usage};
+
+/// List prices of January 2027, for comparing sessions on equal terms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PriceList {
+    Claude,
+    Gpt,
+    DeepSeek,
+}
+
+impl PriceList {
+    /// The model whose prices these are.
+    pub fn model(self) -> &'static str {
+        match self {
+            PriceList::Claude => "anthropic/claude-sonnet-4-6",
+            PriceList::Gpt => "openai/gpt-5.5",
+            PriceList::DeepSeek => "deepseek/deepseek-v4-flash",
+        }
+    }
+
+    fn rates(self) -> Rates {
+        match self {
+            PriceList::Claude => Rates { input: 3.0, output: 15.0, read: 0.3, write: 3.75 },
+            PriceList::Gpt => Rates { input: 5.0, output: 30.0, read: 0.5, write: 5.0 },
+            PriceList::DeepSeek => Rates { input: 0.14, output: 0.42, read: 0.0028, write: 0.14 },
+        }
+    }
+}
+
+/// The model that each step of a recording is replayed on.
+pub struct Models {
+    by_name: BTreeMap<String, Model>,
+    otherwise: Model,
+}
+
+impl Models {
+    pub fn new(recording: &Recording, settings: &Settings, prices: Option<PriceList>) -> Models {
+        let headers = || recording.messages.iter().map(|message| &message.header);
+        // A recording does not name its window, so take a usual one that it fits in.
+        let peak = headers().filter_map(|header| header.usage).map(|usage| usage.prompt()).max().unwrap_or(0);
+        let trigger = if peak > 185_000 { 900_000 } else { 170_000 };
+        let resolve = |name: &str, rates: Option<Rates>| {
+            let (provider, id) = name.split_once('/').unwrap_or(("", name));
+            let prices = rates.map(|rates| (0, rates)).into_iter().collect();
+            let listing =
+                Listing { provider: provider.into(), id: id.into(), trigger: Some(trigger), prices, hour_cache: false };
+            Model::resolve(&listing, settings)
+        };
+        if let Some(prices) = prices {
+            return Models { by_name: BTreeMap::new(), otherwise: resolve(prices.model(), Some(prices.rates())) };
+        }
+
+        let mut usages: BTreeMap<&str, Vec<Usage>> = BTreeMap::new();
+        for header in headers() {
+            if let Some(name) = &header.model {
+                usages.entry(name).or_default().extend(header.usage);
+            }
+        }
+        // Nor does it list prices. The host's recorded cost gives their level, and the model's family their ratios.
+        let priced = |name: &str, usages: &[Usage]| {
+            let ratios = resolve(name, None).rates(0);
+            let tokens: f64 = usages.iter().map(|usage| ratios.cost(*usage)).sum();
+            let level = recording.dollars.get(name).filter(|_| tokens > 0.0)? / tokens;
+            let Rates { input, output, read, write } = ratios;
+            let rates =
+                Rates { input: input * level, output: output * level, read: read * level, write: write * level };
+            Some(resolve(name, Some(rates))).filter(|model| model.unit == Unit::Dollars)
+        };
+        usages.retain(|_, usages| usages.iter().any(|usage| usage.prompt() > 0));
+        let in_dollars: Option<_> =
+            usages.iter().map(|(name, usages)| Some((name.to_string(), priced(name, usages)?))).collect();
+        let in_tokens = || usages.keys().map(|name| (name.to_string(), resolve(name, None))).collect();
+        let by_name: BTreeMap<String, Model> = in_dollars.unwrap_or_else(in_tokens);
+        let unreported = || resolve(headers().find_map(|header| header.model.as_deref()).unwrap_or(""), None);
+        Models { otherwise: by_name.values().next().cloned().unwrap_or_else(unreported), by_name }
+    }
+
+    pub fn of(&self, header: &Header) -> &Model {
+        header.model.as_ref().and_then(|name| self.by_name.get(name)).unwrap_or(&self.otherwise)
+    }
+
+    pub fn unit(&self) -> Unit {
+        self.otherwise.unit
+    }
+}
+
+/// A prompt cache that holds the last request until it expires, and the bill so far.
+#[derive(Default)]
+pub struct Cache {
+    model: String,
+    expires: Millis,
+    held: u32,
+    pub cost: f64,
+    pub peak: u32,
+}
+
+impl Cache {
+    pub fn request(&mut self, model: &Model, now: Millis, prompt: u32) -> Usage {
+        let is_warm = self.model == model.name && now <= self.expires;
+        let usage = usage_of(prompt, if is_warm { self.held } else { 0 }, 0);
+        self.cost += model.rates(prompt).cost(usage);
+        self.model.clone_from(&model.name);
+        (self.expires, self.held, self.peak) = (now + model.cache_lifetime, prompt, self.peak.max(prompt));
+        usage
+    }
+
+    pub fn output(&mut self, model: &Model, output: u32) {
+        self.cost += model.rates(self.held).cost(Usage { output, ..Usage::default() });
+    }
+
+    pub fn keep_only(&mut self, prefix_tokens: u32) {
+        self.held = self.held.min(prefix_tokens);
+    }
+
+    pub fn compact(&mut self, model: &Model, history_tokens: u32, summary_tokens: u32, prefix_tokens: u32) {
+        self.cost += model.rates(0).cost(secateur_core::savings::compaction_usage(history_tokens, summary_tokens));
+        self.keep_only(prefix_tokens);
+    }
+}

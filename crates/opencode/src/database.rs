@@ -1,0 +1,132 @@
+//! Reads sessions from the host's own database. It is opened read-only, and only session tables are touched.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags};
+use secateur_core::transcript::{Millis, Recording};
+
+use crate::{Host, json, v1, v2};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no OpenCode history at {0}")]
+    Missing(PathBuf),
+    #[error("OpenCode's database cannot be read: {0}")]
+    Sqlite(#[from] rusqlite::Error),
+    #[error("message {0} is damaged: {1}")]
+    Message(String, serde_json::Error),
+}
+
+pub struct Database(Connection);
+
+#[derive(Clone, Debug)]
+pub struct SessionRow {
+    pub id: String,
+    pub title: String,
+    pub directory: String,
+    pub parent: Option<String>,
+    pub updated: Millis,
+    host: Host,
+}
+
+impl Database {
+    /// Where the host keeps it, given its data directory and `OPENCODE_DB`.
+    pub fn path(host_data_dir: &Path) -> PathBuf {
+        host_data_dir
+            .join(std::env::var_os("OPENCODE_DB").filter(|path| !path.is_empty()).unwrap_or("opencode.db".into()))
+    }
+
+    pub fn open(path: &Path) -> Result<Database, Error> {
+        if !path.is_file() {
+            return Err(Error::Missing(path.to_owned()));
+        }
+        let connection =
+            Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+        connection.busy_timeout(Duration::from_secs(5))?;
+        Ok(Database(connection))
+    }
+
+    /// Newest first. OpenCode 2 copies the sessions of 1.x once, and of two copies the newer one counts.
+    pub fn sessions(&self) -> Result<Vec<SessionRow>, Error> {
+        let mut sessions = Vec::new();
+        for (table, host) in [("session_v2", Host::V2), ("session", Host::V1)] {
+            if !self.0.table_exists(None, table)? {
+                continue;
+            }
+            let mut statement =
+                self.0.prepare(&format!("SELECT id, title, directory, parent_id, time_updated FROM {table}"))?;
+            let rows = statement.query_map([], |row| {
+                let title = row.get::<_, Option<String>>(1)?.unwrap_or_default();
+                Ok(SessionRow {
+                    id: row.get(0)?,
+                    title,
+                    directory: row.get(2)?,
+                    parent: row.get(3)?,
+                    updated: row.get(4)?,
+                    host,
+                })
+            })?;
+            sessions.extend(rows.collect::<Result<Vec<_>, _>>()?);
+        }
+        sessions.sort_by_key(|session| std::cmp::Reverse(session.updated));
+        let mut seen = std::collections::HashSet::new();
+        sessions.retain(|session| seen.insert(session.id.clone()));
+        Ok(sessions)
+    }
+
+    pub fn recording(&self, session: &SessionRow) -> Result<Recording, Error> {
+        let (messages, parts) = match session.host {
+            Host::V1 => (
+                "SELECT id, '', data FROM message WHERE session_id = ? ORDER BY time_created, id",
+                Some("SELECT id, '', data FROM part WHERE message_id = ? ORDER BY id"),
+            ),
+            Host::V2 => (
+                "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq",
+                Some("SELECT message_id, type, data FROM session_part WHERE message_id = ? ORDER BY ordinal")
+                    .filter(|_| self.0.table_exists(None, "session_part").unwrap_or(false)),
+            ),
+        };
+        let mut recording = Recording { id: session.id.clone(), title: session.title.clone(), ..Recording::default() };
+        let snapshot = self.0.unchecked_transaction()?;
+        for (id, kind, data) in self.rows(messages, &session.id)? {
+            let parts = parts.map_or(Ok(Vec::new()), |parts| self.rows(parts, &id))?;
+            let damaged = |error| Error::Message(id.clone(), error);
+            let stored = match session.host {
+                Host::V1 => {
+                    let mut info: v1::Info = serde_json::from_slice(&data).map_err(damaged)?;
+                    info.id.clone_from(&id);
+                    Some(v1::assemble(info, parse_all(&parts).map_err(damaged)?))
+                }
+                Host::V2 => {
+                    let mut row: v2::stored::Row = serde_json::from_slice(&data).map_err(damaged)?;
+                    (row.id, row.kind) = (id.clone(), kind);
+                    if !parts.is_empty() {
+                        row.content = parse_all(&parts).map_err(damaged)?;
+                    }
+                    v2::stored::assemble(row)
+                }
+            };
+            stored.into_iter().for_each(|stored| stored.add_to(&mut recording));
+        }
+        snapshot.finish()?;
+        Ok(recording)
+    }
+
+    fn rows(&self, query: &str, key: &str) -> rusqlite::Result<Vec<JsonRow>> {
+        let mut statement = self.0.prepare_cached(query)?;
+        let rows = statement.query_map([key], |row| {
+            let mut data = row.get_ref(2)?.as_bytes()?.to_vec();
+            json::mend_surrogates(&mut data);
+            Ok((row.get(0)?, row.get(1)?, data))
+        })?;
+        rows.collect()
+    }
+}
+
+/// An id, a type and JSON.
+type JsonRow = (String, String, Vec<u8>);
+
+fn parse_all<'a, T: serde::Deserialize<'a>>(rows: &'a [JsonRow]) -> serde_json::Result<Vec<T>> {
+    rows.iter().map(|(_, _, data)| serde_json::from_slice(data)).collect()
+}

@@ -1,0 +1,115 @@
+//! What the hosts' tools and stock texts mean.
+
+use secateur_core::transcript::{Call, Source, Verb};
+use secateur_core::{recall, text};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+const MAX_SUBJECT_BYTES: usize = 1_000;
+
+/// A call with its verb, subject and files worked out, and no result yet.
+pub fn call(tool: &str, input: Option<&RawValue>) -> Call {
+    let input = input.map_or("{}", RawValue::get);
+    let arguments: Value = serde_json::from_str(input).unwrap_or_default();
+    let first_of = |names: &[&str]| names.iter().find_map(|name| arguments[name].as_str());
+    let path = first_of(&["filePath", "path", "file_path"]);
+    let is_ranged =
+        arguments["offset"].as_u64() > Some(1) || arguments["limit"].as_u64().is_some_and(|lines| lines < 2_000);
+    let verb = match tool {
+        "read" if is_ranged => Verb::ReadPart,
+        "read" => Verb::Read,
+        "write" => Verb::Write,
+        "edit" | "multiedit" | "patch" | "apply_patch" => Verb::Edit,
+        "bash" | "shell" => Verb::Run,
+        "grep" | "glob" | "list" | "websearch" | "codesearch" => Verb::Search,
+        "webfetch" => Verb::Fetch,
+        "task" | "subagent" => Verb::Delegate,
+        "skill" => Verb::Skill,
+        "todowrite" if has_open_todos(&arguments) => Verb::OpenTodos,
+        "todowrite" => Verb::CloseTodos,
+        "question" => Verb::Question,
+        recall::NAME => Verb::Recall,
+        _ => Verb::Other,
+    };
+    let files = match (verb, first_of(&["patchText"]).or(arguments.as_str())) {
+        (Verb::Edit, Some(patch)) => patched_files(patch),
+        (Verb::Read | Verb::ReadPart | Verb::Write | Verb::Edit, _) => path.map(str::to_owned).into_iter().collect(),
+        _ => Vec::new(),
+    };
+    let subject = match first_of(&["command", "pattern", "url", "query", "description", "name", "id", "handle"]) {
+        _ if !files.is_empty() => files.join(" "),
+        Some(subject) => subject.to_owned(),
+        None => path.map_or_else(|| arguments.to_string(), str::to_owned),
+    };
+    let subject = text::head(&subject, MAX_SUBJECT_BYTES).to_owned();
+    // Exports are indented, which no provider is sent.
+    let input = if input.contains('\n') && !arguments.is_null() { arguments.to_string() } else { input.to_owned() };
+    Call { tool: tool.to_owned(), input, verb, subject, files, ..Call::default() }
+}
+
+fn has_open_todos(arguments: &Value) -> bool {
+    let is_open = |todo: &Value| !matches!(todo["status"].as_str(), Some("completed" | "cancelled"));
+    arguments["todos"].as_array().is_none_or(|todos| todos.iter().any(is_open))
+}
+
+fn patched_files(patch: &str) -> Vec<String> {
+    let headings = ["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+    let paths = patch.lines().filter_map(|line| headings.iter().find_map(|heading| line.strip_prefix(heading)));
+    paths.map(|path| path.trim().to_owned()).collect()
+}
+
+/// What a text is that the host put in the user's role.
+pub fn host_text(text: &str) -> Source {
+    let start = text.trim_start();
+    if start.starts_with("<system-reminder>") {
+        let opening = text::head(start, 300).to_ascii_lowercase();
+        let is_about_mode = opening.contains("plan mode") || opening.contains("operational mode has changed");
+        if is_about_mode { Source::Mode } else { Source::Reminder }
+    } else if start.starts_with("Instructions from: ") || is_skill(start) {
+        Source::Instruction
+    } else {
+        Source::Output
+    }
+}
+
+/// What a text is that stands where the user's words do. A skill's slash command expands there.
+pub fn prompt_text(text: &str) -> Source {
+    if is_skill(text) { Source::Instruction } else { Source::User }
+}
+
+fn is_skill(text: &str) -> bool {
+    text.starts_with("<skill_content ") || text.contains("\n\nBase directory for this skill: ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(tool: &str, input: &str) -> (Verb, String, Vec<String>) {
+        let call = call(tool, Some(serde_json::from_str(input).unwrap()));
+        (call.verb, call.subject, call.files)
+    }
+
+    #[test]
+    fn both_hosts_name_files_their_own_way() {
+        assert_eq!(read("read", r#"{"filePath":"/p/a.rs"}"#), read("read", r#"{"path":"/p/a.rs","offset":1}"#));
+        assert_eq!(read("read", r#"{"path":"a.rs","offset":40}"#).0, Verb::ReadPart);
+        assert_eq!(read("grep", r#"{"pattern":"fn main","path":"src"}"#), (Verb::Search, "fn main".into(), vec![]));
+    }
+
+    #[test]
+    fn a_patch_names_every_file_that_it_touches() {
+        let patch = r#"{"patchText":"*** Begin Patch\r\n*** Add File: a.ts\r\n+x\r\n*** Update File: b c.ts\r\n*** End Patch"}"#;
+        assert_eq!(read("apply_patch", patch).2, ["a.ts", "b c.ts"]);
+    }
+
+    #[test]
+    fn a_todo_list_is_open_until_every_item_is_settled() {
+        let verb =
+            |status| read("todowrite", &format!(r#"{{"todos":[{{"status":"completed"}},{{"status":"{status}"}}]}}"#)).0;
+        assert_eq!(
+            ["pending", "in_progress", "cancelled"].map(verb),
+            [Verb::OpenTodos, Verb::OpenTodos, Verb::CloseTodos]
+        );
+    }
+}

@@ -1,0 +1,213 @@
+//! OpenCode 1's messages, which have one shape in hooks, exports and the database.
+
+use std::borrow::Cow;
+
+use secateur_core::transcript::{Call, Content, Header, Media, Message, Outcome, Part, Role, Source};
+use secateur_core::view::Shown;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
+
+use crate::usage::Tokens;
+use crate::{Stored, tools};
+
+#[derive(Deserialize)]
+struct HostMessage<'a> {
+    #[serde(borrow)]
+    info: Info<'a>,
+    #[serde(borrow)]
+    parts: Vec<HostPart<'a>>,
+}
+
+#[derive(Deserialize)]
+pub struct Info<'a> {
+    #[serde(default)]
+    pub id: String,
+    role: Role,
+    #[serde(default)]
+    time: Time,
+    #[serde(rename = "providerID")]
+    provider: Option<String>,
+    #[serde(rename = "modelID")]
+    model: Option<String>,
+    tokens: Option<Tokens>,
+    cost: Option<f64>,
+    /// `true` on a compaction's answer, and a list of diffs on a user's message.
+    #[serde(borrow)]
+    summary: Option<&'a RawValue>,
+    finish: Option<String>,
+    error: Option<HostError>,
+}
+
+#[derive(Default, Deserialize)]
+struct Time {
+    created: Option<f64>,
+}
+
+#[derive(Deserialize)]
+struct HostError {
+    name: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct HostPart<'a> {
+    #[serde(rename = "type", borrow)]
+    kind: Cow<'a, str>,
+    text: String,
+    synthetic: Option<bool>,
+    ignored: Option<bool>,
+    overflow: Option<bool>,
+    #[serde(borrow)]
+    metadata: Option<&'a RawValue>,
+    tool: String,
+    #[serde(rename = "callID")]
+    call_id: Option<String>,
+    #[serde(borrow)]
+    state: State<'a>,
+    mime: String,
+    filename: Option<String>,
+    url: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct State<'a> {
+    #[serde(borrow)]
+    status: Cow<'a, str>,
+    #[serde(borrow)]
+    input: Option<&'a RawValue>,
+    output: String,
+    error: Option<String>,
+    #[serde(borrow)]
+    metadata: Option<ToolMetadata<'a>>,
+    attachments: Option<Vec<HostPart<'a>>>,
+}
+
+/// Any plugin's tool can put anything under these names.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ToolMetadata<'a> {
+    exit: Value,
+    loaded: Value,
+    interrupted: Value,
+    #[serde(borrow)]
+    output: Option<&'a RawValue>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Native<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<String>,
+    #[serde(borrow, skip_serializing_if = "Option::is_none")]
+    metadata: Option<&'a RawValue>,
+}
+
+pub fn read(json: &RawValue) -> serde_json::Result<Stored> {
+    let HostMessage { info, parts } = serde_json::from_str(json.get())?;
+    Ok(assemble(info, parts))
+}
+
+pub fn assemble(info: Info, parts: Vec<HostPart>) -> Stored {
+    let is_summary = info.summary.is_some_and(|summary| summary.get() == "true");
+    // The host leaves out a step that failed, unless the user stopped it after it had said something.
+    let is_sent = info.error.as_ref().is_none_or(|error| {
+        let has_content = parts.iter().any(|part| !matches!(&*part.kind, "step-start" | "reasoning"));
+        error.name.as_deref() == Some("MessageAbortedError") && has_content
+    });
+    let header = Header {
+        alias: info.id,
+        role: info.role,
+        time: info.time.created.map(|time| time as i64),
+        model: info.provider.zip(info.model).map(|(provider, model)| format!("{provider}/{model}")),
+        usage: info.tokens.map(Into::into),
+        compaction: is_summary && info.error.is_none() && info.finish.is_some(),
+        overflow: parts.iter().any(|part| part.kind == "compaction" && part.overflow == Some(true)),
+    };
+    let sent = parts.into_iter().enumerate().filter(|_| is_sent);
+    let parts = sent.filter_map(|(slot, part)| read_part(slot, part, &header)).collect();
+    Stored { message: Message { header, parts }, dollars: info.cost.unwrap_or(0.0) }
+}
+
+fn read_part(slot: usize, mut part: HostPart, header: &Header) -> Option<Part> {
+    let native = Native { id: part.call_id.take(), metadata: part.metadata.filter(|_| header.role == Role::Assistant) };
+    let content = match (&*part.kind, header.role) {
+        ("text", _) if part.text.is_empty() => return None,
+        ("text", Role::Assistant) => {
+            Content::Text(if header.compaction { Source::Summary } else { Source::Assistant }, part.text)
+        }
+        ("text", _) if part.ignored == Some(true) => return None,
+        ("text", _) if part.synthetic == Some(true) => Content::Text(tools::host_text(&part.text), part.text),
+        ("text", _) => Content::Text(tools::prompt_text(&part.text), part.text),
+        ("reasoning", _) if part.text.is_empty() && part.metadata.is_none() => return None,
+        ("reasoning", _) => Content::Reasoning(part.text),
+        ("tool", _) => Content::Call(Box::new(read_call(part))),
+        // The host has put the text of these in parts of their own.
+        ("file", _) if matches!(part.mime.as_str(), "text/plain" | "application/x-directory") => return None,
+        ("file", Role::User) => Content::Media(media(part)),
+        ("subtask", _) => Content::Text(Source::Reminder, "The user ran the following tool.".to_owned()),
+        _ => return None,
+    };
+    let native = (native.id.is_some() || native.metadata.is_some()).then(|| to_raw_value(&native).ok()).flatten();
+    Some(Part { native, ..Part::new(slot, content) })
+}
+
+fn read_call(part: HostPart) -> Call {
+    let State { status, input, output, error, metadata, attachments } = part.state;
+    let metadata = metadata.unwrap_or_default();
+    let partial_output =
+        metadata.output.filter(|_| metadata.interrupted == true).and_then(|raw| serde_json::from_str(raw.get()).ok());
+    let (outcome, result) = match (&*status, metadata.exit.as_i64()) {
+        ("completed", Some(exit)) if exit != 0 => (Outcome::Exit(exit as i32), output),
+        ("completed", _) => (Outcome::Done, output),
+        _ => (Outcome::Failed, partial_output.or(error).unwrap_or_else(|| "[interrupted]".to_owned())),
+    };
+    // A file's own lines are numbered, so it cannot fake the end of its content.
+    let content_end = || result.find("\n</content>\n").map_or(0, |at| at + "\n</content>".len());
+    let loads_rules = part.tool == "read" && metadata.loaded.as_array().is_some_and(|files| !files.is_empty());
+    let media: Vec<_> = attachments.into_iter().flatten().map(media).collect();
+    Call {
+        outcome,
+        rules_from: (loads_rules && media.is_empty()).then(content_end),
+        result,
+        media,
+        sealed: part.metadata.is_some_and(|metadata| metadata.get().contains("\"providerExecuted\"")),
+        ..tools::call(&part.tool, input)
+    }
+}
+
+fn media(part: HostPart) -> Media {
+    Media { mime: part.mime, name: part.filename, url: part.url }
+}
+
+/// Builds a message that the host no longer lists. The host itself discards another model's metadata.
+pub fn write(message: &Message, shown: &[Shown], appended: Option<&str>) -> Value {
+    let file = |media: &Media| json!({ "type": "file", "mime": media.mime, "filename": media.name, "url": media.url });
+    let parts = shown.iter().map(|part| {
+        let native = message.parts[part.ordinal as usize].native.as_deref();
+        let Native { id, metadata } = native.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
+        let mut built = match (part.content, part.stub) {
+            (Content::Call(call), stub) => {
+                let input: Value = serde_json::from_str(&call.input).unwrap_or_else(|_| json!({}));
+                let attachments: Vec<_> = call.media.iter().filter(|_| stub.is_none()).map(file).collect();
+                let (status, field) = if call.outcome == Outcome::Failed { ("error", "error") } else { ("completed", "output") };
+                let state = json!({ "status": status, "input": input, field: part.body(), "attachments": attachments, "time": {} });
+                json!({ "type": "tool", "tool": call.tool, "callID": id, "state": state })
+            }
+            (Content::Media(media), None) => file(media),
+            (Content::Reasoning(text), _) => json!({ "type": "reasoning", "text": text }),
+            _ => json!({ "type": "text", "text": part.body() }),
+        };
+        if let Some(metadata) = metadata {
+            built["metadata"] = json!(metadata);
+        }
+        built
+    });
+    let parts: Vec<_> = parts.chain(appended.map(|text| json!({ "type": "text", "text": text }))).collect();
+    let Header { alias, role, time, model, .. } = &message.header;
+    let (provider, model) = model.as_deref().and_then(|model| model.split_once('/')).unzip();
+    let info =
+        json!({ "id": alias, "role": role, "time": { "created": time }, "providerID": provider, "modelID": model });
+    crate::patch::without_nulls(json!({ "info": info, "parts": parts }))
+}

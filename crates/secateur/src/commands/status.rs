@@ -1,0 +1,227 @@
+//! `secateur status`.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use secateur_config::printable;
+use secateur_core::journal::{Action, Reason, Receipt};
+use secateur_core::model::Unit;
+use secateur_core::savings::{self, Bills};
+use secateur_core::session::{Miss, Sent, Session};
+use secateur_core::text::{count, thousands};
+use secateur_core::tokens::Load;
+use secateur_core::transcript::{Content, Millis};
+use secateur_store::{SessionRow, Store};
+use serde::Serialize;
+
+use super::format::{amount, local_time, percent, table};
+use super::{Place, Report};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The session's id in OpenCode [default: this directory's newest]
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+}
+
+/// Sizes are in the provider's tokens, as of the newest request.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Status {
+    session: String,
+    directory: String,
+    model: String,
+    requests: usize,
+    window: u32,
+    prompt: Prompt,
+    covered: Covered,
+    cache_hit_rate: Option<f64>,
+    /// Requests that missed the cache for a reason other than a rewrite.
+    cache_misses: BTreeMap<Miss, u32>,
+    rewrites: Vec<RewriteRow>,
+    /// Estimates, by unit.
+    savings: BTreeMap<Unit, Saving>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Prompt {
+    total: u32,
+    system_and_tools: u32,
+    checkpoint: u32,
+    /// Prompts, answers and instructions from before the last rewrite.
+    conversation: u32,
+    /// Calls from before the last rewrite, with their reasoning.
+    kept_calls: u32,
+    since_rewrite: u32,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Covered {
+    tokens: u32,
+    folded_steps: u32,
+    /// Parts of kept messages.
+    parts: usize,
+}
+
+#[derive(Serialize)]
+struct RewriteRow {
+    time: Millis,
+    #[serde(flatten)]
+    receipt: Receipt,
+}
+
+#[derive(Serialize)]
+struct Saving {
+    #[serde(flatten)]
+    bills: Bills,
+    saved: f64,
+}
+
+pub fn run(place: &Place, args: &Args) -> Result<Status> {
+    let store = Store::open_existing(&place.paths.data_dir())?;
+    let store = store.context("no session has run with Secateur yet; `secateur doctor` checks the installation")?;
+    let row = find_session(&store, place, args)?;
+    let journal = store.journal(row.id)?;
+    let session = store.resume(&row, &journal)?;
+    let requests = store.requests(row.id)?;
+    let last = requests.last().with_context(|| format!("{} has made no request through Secateur yet", row.alias))?;
+
+    let mut cache_misses = BTreeMap::new();
+    for miss in requests.iter().filter_map(|sent| sent.miss).filter(|miss| *miss != Miss::FirstRequest) {
+        *cache_misses.entry(miss).or_default() += 1;
+    }
+    let rewrites = journal.iter().filter_map(|operation| match operation.action {
+        Action::Rewrite(receipt) => Some(RewriteRow { time: operation.time, receipt }),
+        _ => None,
+    });
+    let snapshot = session.snapshot();
+    let prompt = prompt(&session, last);
+    Ok(Status {
+        model: row.traffic.model.as_ref().map(|model| model.name.clone()).unwrap_or_default(),
+        requests: requests.len(),
+        window: last.window,
+        covered: Covered {
+            tokens: (last.unmanaged + prompt.checkpoint).saturating_sub(last.predicted),
+            folded_steps: snapshot.ledger.folded_steps,
+            parts: snapshot.view.kept.values().map(BTreeMap::len).sum(),
+        },
+        prompt,
+        cache_hit_rate: savings::cache_hit_rate(&requests),
+        cache_misses,
+        rewrites: rewrites.collect(),
+        savings: savings::bills(&requests)
+            .into_iter()
+            .map(|(unit, bills)| (unit, Saving { bills, saved: bills.saved() }))
+            .collect(),
+        session: row.alias,
+        directory: row.directory,
+    })
+}
+
+fn find_session(store: &Store, place: &Place, args: &Args) -> Result<SessionRow> {
+    if let Some(alias) = &args.session {
+        return store.session(alias)?.with_context(|| format!("Secateur has not seen a session named {alias}"));
+    }
+    for directory in place.directory.ancestors() {
+        if let Some(row) = store.newest_session(&directory.to_string_lossy())? {
+            return Ok(row);
+        }
+    }
+    anyhow::bail!("no session has run with Secateur in {}; name one with --session", place.directory.display())
+}
+
+fn prompt(session: &Session, last: &Sent) -> Prompt {
+    let view = &session.snapshot().view;
+    let (mut conversation, mut kept_calls) = (0, 0);
+    for (_, entry, covers) in view.messages(session.live()).take_while(|(number, _, _)| *number < view.upto) {
+        for part in entry.shown(covers) {
+            let is_work = matches!(part.content, Content::Call(_) | Content::Reasoning(_));
+            *(if is_work { &mut kept_calls } else { &mut conversation }) += part.load.tokens;
+        }
+    }
+    let history = last.predicted - last.fixed;
+    let scaled = |estimate: u32| (u64::from(estimate) * u64::from(history) / u64::from(last.estimate.max(1))) as u32;
+    let checkpoint = if view.checkpoint.is_empty() { 0 } else { Load::of_text(&view.checkpoint).tokens };
+    let [checkpoint, conversation, kept_calls] = [checkpoint, conversation, kept_calls].map(scaled);
+    let since_rewrite = history.saturating_sub(checkpoint + conversation + kept_calls);
+    Prompt { total: last.predicted, system_and_tools: last.fixed, checkpoint, conversation, kept_calls, since_rewrite }
+}
+
+fn reason_text(reason: Reason) -> &'static str {
+    match reason {
+        Reason::Price => "stale tokens had cost as much as a rewrite",
+        Reason::ColdCache => "the cache was cold anyway",
+        Reason::Window => "the window was full",
+        Reason::Compaction => "OpenCode compacted",
+    }
+}
+
+fn miss_text(miss: Miss) -> &'static str {
+    match miss {
+        Miss::FirstRequest => "the first request",
+        Miss::Expired => "a pause",
+        Miss::ModelSwitch => "a change of model",
+        Miss::Prefix => "a change to OpenCode's prompt or tools",
+        Miss::History => "OpenCode's change to an earlier message",
+        Miss::Reported => "an edited rule file or an eviction",
+    }
+}
+
+impl Report for Status {
+    fn text(&self) -> String {
+        let Status { prompt, covered, .. } = self;
+        let mut out = format!("{} in {}\n", printable(&self.session), printable(&self.directory));
+        out += &format!("{}, {}\n\n", printable(&self.model), count(self.requests as u64, "request"));
+
+        let full = percent(f64::from(prompt.total) / f64::from(self.window));
+        out += &format!("Prompt: {} of {} usable tokens ({full})\n", thousands(prompt.total), thousands(self.window));
+        let parts = [
+            ("system prompt and tools", prompt.system_and_tools),
+            ("checkpoint", prompt.checkpoint),
+            ("kept prompts, answers and instructions", prompt.conversation),
+            ("kept calls", prompt.kept_calls),
+            (if self.rewrites.is_empty() { "history" } else { "added since the last rewrite" }, prompt.since_rewrite),
+        ];
+        let parts = parts.into_iter().filter(|(_, tokens)| *tokens > 0);
+        out += &table("rl", &parts.map(|(name, tokens)| vec![thousands(tokens), name.to_owned()]).collect::<Vec<_>>());
+
+        out += &match (covered.folded_steps, covered.parts) {
+            (0, 0) => "\nCovered: nothing\n".to_owned(),
+            (steps, parts) => format!(
+                "\nCovered: {} tokens, in {} and {} of kept ones\n",
+                thousands(covered.tokens),
+                count(steps, "folded step"),
+                count(parts as u64, "part")
+            ),
+        };
+        out += &format!("Cache hit rate: {}\n", self.cache_hit_rate.map_or("not reported yet".to_owned(), percent));
+        out.extend(
+            self.cache_misses
+                .iter()
+                .map(|(miss, times)| format!("  missed {} after {}\n", count(*times, "time"), miss_text(*miss))),
+        );
+
+        if !self.rewrites.is_empty() {
+            let heading = ["Time", "Before", "After", "Price", "Saves a request", "Reason"].map(String::from).to_vec();
+            let rows = self.rewrites.iter().map(|RewriteRow { time, receipt }| {
+                vec![
+                    local_time(*time),
+                    thousands(receipt.tokens_before),
+                    thousands(receipt.tokens_after),
+                    amount(receipt.price, receipt.unit),
+                    amount(receipt.saving_per_request, receipt.unit),
+                    reason_text(receipt.reason).to_owned(),
+                ]
+            });
+            out +=
+                &format!("\nRewrites:\n{}", table("lrrrrl", &std::iter::once(heading).chain(rows).collect::<Vec<_>>()));
+        }
+        for (unit, Saving { bills, saved }) in &self.savings {
+            let [saved, with, without] = [*saved, bills.with, bills.without].map(|value| amount(value, *unit));
+            out += &format!("\nEstimated net saving: {saved} ({with} with Secateur, {without} without)");
+        }
+        out
+    }
+}

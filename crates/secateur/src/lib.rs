@@ -1,0 +1,8 @@
+//! The `secateur` binary: its commands, and the sidecar that the plugin runs.
+
+pub mod commands;
+mod config;
+mod recall;
+pub mod sidecar;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

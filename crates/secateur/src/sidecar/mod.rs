@@ -1,0 +1,52 @@
+//! `secateur serve`: answers the plugin in line-delimited JSON-RPC on standard input and output.
+
+mod engine;
+mod fallback;
+mod fork;
+mod indexer;
+mod listing;
+mod tracked;
+pub mod wire;
+
+use std::io::{self, BufRead, Write};
+
+use secateur_setup::Paths;
+use serde::Deserialize;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use engine::{Engine, Failure};
+
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    id: u64,
+    method: &'a str,
+    #[serde(borrow)]
+    params: &'a RawValue,
+}
+
+/// Serves until the input ends, which is the only sign that the host has gone.
+pub fn serve(paths: Paths, mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {
+    let mut engine = Engine::new(paths);
+    let mut line = Vec::new();
+    while input.read_until(b'\n', &mut line)? > 0 {
+        secateur_opencode::json::mend_surrogates(&mut line);
+        let (id, outcome) = match serde_json::from_slice::<Envelope>(&line) {
+            Ok(call) => (Some(call.id), engine.call(call.method, call.params)),
+            Err(error) => (None, Err(Failure::Protocol(error))),
+        };
+        let reply = match outcome {
+            Ok(result) => json!({ "jsonrpc": "2.0", "id": id, "result": result }),
+            Err(failure) => {
+                json!({ "jsonrpc": "2.0", "id": id, "error": { "code": failure.code(), "message": failure.to_string() } })
+            }
+        };
+        let mut bytes = serde_json::to_vec(&reply)?;
+        bytes.push(b'\n');
+        output.write_all(&bytes)?;
+        output.flush()?;
+        engine.after_reply();
+        line.clear();
+    }
+    Ok(())
+}

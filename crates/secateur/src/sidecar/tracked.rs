@@ -1,0 +1,163 @@
+//! A session that this engine serves, kept in step with the store.
+
+use std::collections::BTreeSet;
+
+use secateur_core::journal::{self, Action, Actor, Operation, Snapshot};
+use secateur_core::planner::{self, Rewrite};
+use secateur_core::session::{Request, Session};
+use secateur_core::text::{block_quote, thousands};
+use secateur_core::transcript::{Message, Millis, Source};
+use secateur_core::view::View;
+use secateur_opencode::Host;
+use secateur_opencode::patch::{Listed, Patch};
+use secateur_store::{Result, SessionRow, Store, Writer};
+
+use super::engine::Failure;
+use super::listing::Listing;
+use super::wire::Compacted;
+
+pub struct Tracked {
+    pub row: SessionRow,
+    /// The host's id of every message, by number.
+    pub aliases: Vec<String>,
+    pub journal: Vec<Operation>,
+    pub session: Session,
+    pub listing: Listing,
+    unsaved_messages: BTreeSet<u32>,
+    unsaved_traffic: bool,
+    /// The model that the plugin's patch was made for. `None` once that patch is out of date.
+    patched_for: Option<String>,
+}
+
+impl Tracked {
+    pub fn load(store: &Store, row: SessionRow) -> Result<Tracked> {
+        let journal = store.journal(row.id)?;
+        Ok(Tracked {
+            aliases: store.aliases(row.id)?,
+            session: store.resume(&row, &journal)?,
+            journal,
+            row,
+            listing: Listing::default(),
+            unsaved_messages: BTreeSet::new(),
+            unsaved_traffic: false,
+            patched_for: None,
+        })
+    }
+
+    pub fn push(&mut self, message: Message) {
+        self.unsaved_messages.insert(self.session.length());
+        self.aliases.push(message.header.alias.clone());
+        self.session.push(message);
+    }
+
+    pub fn refresh(&mut self, number: u32, message: Message) {
+        if self.session.refresh(number, message) {
+            self.unsaved_messages.insert(number);
+            self.patched_for.take_if(|_| number < self.session.snapshot().view.upto);
+        }
+    }
+
+    pub fn save(&mut self, store: &Store) -> Result<()> {
+        if self.unsaved_traffic || !self.unsaved_messages.is_empty() {
+            self.save_with(store, |_| Ok(()))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Saves what is unsaved and whatever `also` writes, in one transaction.
+    fn save_with(&mut self, store: &Store, also: impl FnOnce(&Writer) -> Result<()>) -> Result<()> {
+        let writer = store.write(self.row.id, self.row.revision)?;
+        for number in &self.unsaved_messages {
+            writer.put_message(*number, &self.session.live()[number].message)?;
+        }
+        writer.put_traffic(self.session.traffic())?;
+        also(&writer)?;
+        self.row.revision = writer.commit()?;
+        self.unsaved_messages.clear();
+        self.unsaved_traffic = false;
+        Ok(())
+    }
+
+    /// Writes a change to the stored history, then starts over from the store.
+    pub fn reshape(
+        &mut self,
+        store: &Store,
+        change: impl FnOnce(&Writer) -> Result<()>,
+    ) -> std::result::Result<(), Failure> {
+        self.save_with(store, change)?;
+        let row = store.session(&self.row.alias)?.ok_or(Failure::Stale)?;
+        *self = Tracked { listing: std::mem::take(&mut self.listing), ..Tracked::load(store, row)? };
+        Ok(())
+    }
+
+    /// Follows the host in cutting the history back to `length` messages.
+    pub fn retract(&mut self, store: &Store, length: u32, now: Millis) -> std::result::Result<(), Failure> {
+        if length >= self.session.length() {
+            return Ok(());
+        }
+        let operation = Operation { anchor: length, ..self.operation(now, Actor::Host, Action::Retract) };
+        self.reshape(store, |writer| writer.truncate(length).and_then(|()| writer.append(&operation, None)))
+    }
+
+    fn operation(&self, time: Millis, actor: Actor, action: Action) -> Operation {
+        let seq = self.journal.last().map_or(1, |last| last.seq + 1);
+        let parent = journal::standing(&self.journal).next().map(|head| head.seq);
+        Operation { seq, parent, anchor: self.session.length(), time, actor, action }
+    }
+
+    fn append(&mut self, store: &Store, operation: Operation, snapshot: Option<&Snapshot>) -> Result<()> {
+        self.save_with(store, |writer| writer.append(&operation, snapshot))?;
+        self.journal.push(operation);
+        Ok(())
+    }
+
+    /// Plans one request, and returns what the user should be told.
+    pub fn advance(&mut self, store: &Store, request: &Request) -> Result<Vec<String>> {
+        let mut notices = Vec::new();
+        let rewrite = planner::plan(&self.session, request).unwrap_or_else(|violation| {
+            notices.push(format!("A fold was rejected because {violation}. The request went out without it."));
+            None
+        });
+        let rewritten = rewrite.is_some();
+        if let Some(Rewrite { snapshot, receipt }) = rewrite {
+            self.append(store, self.operation(request.now, Actor::Planner, Action::Rewrite(receipt)), Some(&snapshot))?;
+            self.session.adopt(snapshot);
+            self.patched_for = None;
+        }
+        let sent = self.session.send(request, rewritten);
+        if sent.fixed > request.model.ceiling() {
+            let window = thousands(sent.window);
+            notices.push(format!("OpenCode's own prompt and tools fill this model's {window} usable tokens. Turn off some tools, or pick a larger model."));
+        }
+        self.unsaved_traffic = true;
+        Ok(notices)
+    }
+
+    fn patch_for(&self, view: &View, host: Host, model: &str) -> Patch {
+        Patch::new(
+            host,
+            view,
+            self.session.live(),
+            &Listed { numbers: &self.listing.numbers, aliases: &self.aliases },
+            model,
+        )
+    }
+
+    pub fn changed_patch(&mut self, host: Host, model: &str) -> Option<Patch> {
+        let is_current = self.patched_for.replace(model.to_owned()).is_some_and(|made_for| made_for == model);
+        (!is_current).then(|| self.patch_for(&self.session.snapshot().view, host, model))
+    }
+
+    /// Archives everything before the host compacts. The view itself changes only with the next request.
+    pub fn compact(&mut self, store: &Store, host: Host, request: &Request) -> std::result::Result<Compacted, Failure> {
+        let seen = self.listing.numbers.last().map_or(0, |last| last + 1);
+        self.append(store, self.operation(request.now, Actor::Host, Action::Compact { seen }), None)?;
+        let view = planner::plan_for_compaction(&self.session, request)?.view;
+        let kept = view.messages(self.session.live()).flat_map(|(_, entry, covers)| entry.shown(covers));
+        let words = kept.filter(|part| part.content.text_from(Source::User).is_some());
+        let summary = words.map(|part| format!("The user wrote:\n{}\n", block_quote(part.body()))).collect::<String>()
+            + &view.checkpoint;
+        Ok(Compacted { patch: self.patch_for(&view, host, &request.model.name), summary })
+    }
+}

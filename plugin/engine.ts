@@ -1,0 +1,152 @@
+// Runs `secateur serve` and calls it. Every wait is bounded, and a dead engine is started again.
+import { type ChildProcess, spawn } from "node:child_process"
+import { fileURLToPath } from "node:url"
+import { type Hello, type Methods, VERSION } from "./wire.ts"
+
+const TIMEOUT_MS = 10_000
+/** A search may first have to index a long history. */
+const TOOL_TIMEOUT_MS = 60_000
+const FIRST_PAUSE_MS = 15_000
+const LONGEST_PAUSE_MS = 600_000
+
+/** The engine answered, and said no. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: number,
+    message: string,
+  ) {
+    super(message)
+  }
+}
+
+/** The engine ended by itself, so a new one may well do better. */
+export class Death extends Error {}
+
+type Reply = { id: number | null; result?: unknown; error?: { code: number; message: string } }
+
+class Process {
+  failure?: Error
+  private child: ChildProcess
+  private waiting = new Map<number, (reply: Reply | Error) => void>()
+  private calls = 0
+
+  constructor() {
+    const installed = new URL(`../bin/secateur${process.platform === "win32" ? ".exe" : ""}`, import.meta.url)
+    const binary = process.env.SECATEUR_BIN || fileURLToPath(installed)
+    this.child = spawn(binary, ["serve"], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true })
+    this.child.on("error", (error) => this.end(new Error(`the engine cannot start (${error.message})`)))
+    this.child.on("exit", (code, signal) => this.end(new Death(`the engine ended (${signal ?? code})`)))
+    this.child.stdin?.on("error", () => this.end(new Death("the engine stopped listening")))
+    let partial = ""
+    this.child.stdout?.setEncoding("utf8").on("data", (chunk: string) => {
+      const lines = chunk.split("\n")
+      lines[0] = partial + lines[0]
+      partial = lines.pop() ?? ""
+      for (const line of lines) this.receive(line)
+    })
+  }
+
+  call(method: string, params: unknown): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (this.failure) return reject(this.failure)
+      const id = ++this.calls
+      const line = `${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`
+      this.child.stdin?.write(line)
+      const timeout = method === "tool" ? TOOL_TIMEOUT_MS : TIMEOUT_MS
+      const timer = setTimeout(() => this.end(new Error("the engine did not answer")), timeout)
+      this.waiting.set(id, (reply) => {
+        clearTimeout(timer)
+        this.waiting.delete(id)
+        if (reply instanceof Error) reject(reply)
+        else if (reply.error) reject(new Refusal(reply.error.code, reply.error.message))
+        else resolve(reply.result)
+      })
+    })
+  }
+
+  /** Lets the engine finish what it is saving. */
+  close() {
+    this.failure ??= new Error("the plugin was unloaded")
+    this.child.stdin?.end()
+  }
+
+  end(failure: Error) {
+    this.failure ??= failure
+    this.child.kill("SIGKILL")
+    for (const settle of [...this.waiting.values()]) settle(this.failure)
+  }
+
+  private receive(line: string) {
+    try {
+      const reply: Reply = JSON.parse(line)
+      // Replies come in order, so one to a line that could not be read belongs to the oldest call.
+      const settle = reply.id === null ? this.waiting.values().next().value : this.waiting.get(reply.id)
+      settle?.(reply)
+    } catch {
+      this.end(new Error("the engine's reply is not JSON"))
+    }
+  }
+}
+
+export class Engine {
+  private running?: { process: Process; ready: Promise<unknown> }
+  private failures = 0
+  private pausedUntil = 0
+
+  constructor(
+    private hello: Omit<Hello, "version">,
+    private notify: (message: string) => void,
+  ) {
+    // Starting now spares the first request the wait, and shows mistakes in the settings early.
+    this.connect().catch(() => {})
+  }
+
+  async call<M extends keyof Methods>(method: M, params: Methods[M][0]): Promise<Methods[M][1]> {
+    const process = await this.connect()
+    const result = await process.call(method, params)
+    if (method === "render") this.failures = this.pausedUntil = 0
+    return result as Methods[M][1]
+  }
+
+  close() {
+    this.pausedUntil = Number.POSITIVE_INFINITY
+    this.running?.process.close()
+  }
+
+  private async connect(): Promise<Process> {
+    const failure = this.running?.process.failure
+    if (failure && performance.now() < this.pausedUntil) throw failure
+    if (failure instanceof Death) this.notify("The engine stopped and is being restarted. Nothing is lost.")
+    if (failure || !this.running) {
+      // The first restart is immediate. After that, an engine that keeps failing must not slow every request.
+      const pause = failure ? Math.min(FIRST_PAUSE_MS * 2 ** this.failures++, LONGEST_PAUSE_MS) : 0
+      this.pausedUntil = performance.now() + pause
+      this.running = this.start()
+    }
+    const { process, ready } = this.running
+    await ready
+    return process
+  }
+
+  private start() {
+    const process = new Process()
+    const ready = process.call("hello", { ...this.hello, version: VERSION }).then(
+      (welcome) => {
+        for (const notice of (welcome as Methods["hello"][1]).notices) this.notify(notice)
+      },
+      (error) => {
+        process.end(error)
+        throw error
+      },
+    )
+    return { process, ready }
+  }
+}
+
+/** `promise`, or undefined if it fails or takes too long. */
+export function bounded<T>(promise: Promise<T>): Promise<T | undefined> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => resolve(undefined), TIMEOUT_MS / 2)
+    void promise.then(resolve, () => resolve(undefined)).finally(() => clearTimeout(timer))
+  })
+}

@@ -1,0 +1,72 @@
+// OpenCode 1's messages.
+import { mix, type Shapes } from "./patch.ts"
+
+type State = {
+  status: string
+  output?: string
+  error?: string
+  attachments?: unknown[]
+  metadata?: Record<string, unknown>
+}
+type Part = { type: string; text?: string; state?: State; synthetic?: boolean; [field: string]: unknown }
+
+export type Message = {
+  info: {
+    id: string
+    sessionID: string
+    role: string
+    time: { created: number }
+    summary?: unknown
+    agent?: string
+    model?: { providerID: string; modelID: string }
+    tokens?: { input?: number; output?: number }
+  }
+  parts: Part[]
+}
+
+/** After a compaction the host lists its two messages before the tail that it kept, which is older. */
+export function inOrder(list: Message[]): Message[] {
+  const [request, summary] = list
+  if (!request || summary?.info.summary !== true) return list
+  const newer = list.findIndex(({ info }, at) => at > 1 && info.time.created > request.info.time.created)
+  const end = newer < 0 ? list.length : newer
+  return list.slice(2, end).concat(request, summary, list.slice(end))
+}
+
+/** A tool's metadata repeats its output, and a user's message holds whole diffs. Neither reaches the model. */
+function slimPart(part: Part): Part {
+  if (!part.state) return part.type === "patch" ? { type: part.type } : part
+  const { exit, loaded, interrupted, output } = part.state.metadata ?? {}
+  return { ...part, state: { ...part.state, metadata: { exit, loaded, interrupted, output: interrupted && output } } }
+}
+
+function withStub(part: Part, stub: string): Part {
+  if (!part.state) return { ...part, type: "text", text: stub, metadata: undefined }
+  if (part.state.status === "completed") return { ...part, state: { ...part.state, output: stub, attachments: [] } }
+  return { ...part, state: { ...part.state, status: "error", error: stub, metadata: {} } }
+}
+
+export const shapes: Shapes<Message> = {
+  id: (message) => message.info.id,
+  isUser: (message) => message.info.role === "user",
+  adopt: (inserted) => inserted[0] as Message,
+  slim: ({ info, parts }) => ({ info: { ...info, summary: info.summary === true }, parts: parts.map(slimPart) }),
+
+  fingerprint({ info, parts }) {
+    let fingerprint = mix(info.tokens?.input ?? 0, info.tokens?.output)
+    for (const { text, state } of parts)
+      fingerprint = mix(fingerprint, (state ? (state.output ?? state.error) : text)?.length)
+    return fingerprint
+  },
+
+  edit(message, { covers, append }) {
+    if (covers.length === 0 && append === null) return message
+    const parts: (Part | undefined)[] = [...message.parts]
+    for (const [at, stub] of covers) {
+      const part = parts[at]
+      if (part) parts[at] = stub === null ? undefined : withStub(part, stub)
+    }
+    if (append !== null) parts.push({ type: "text", text: append, synthetic: true })
+    return { ...message, parts: parts.filter((part) => part !== undefined) }
+  },
+}

@@ -1,0 +1,154 @@
+// Tells the engine what is new in each session, and applies what it answers.
+import { Death, type Engine, Refusal } from "./engine.ts"
+import { withoutEngine } from "./fallback.ts"
+import { apply, type Placed, place, type Shapes } from "./patch.ts"
+import { type Open, type Render, STALE } from "./wire.ts"
+
+/** Long histories go in pieces, so that the engine reads one while the next is written. */
+const BATCH = 200
+const MAX_MIRRORS = 32
+
+export type Request = Pick<Render, "model" | "prefix" | "prefixChars">
+export type Family = Pick<Open, "parent" | "forkOf">
+
+/** What the engine has been told of the host's list. */
+type Mirror = { ids: string[]; fingerprints: Map<number, number>; placed: Placed }
+
+export class Sessions<M> {
+  private mirrors = new Map<string, Mirror>()
+
+  constructor(
+    private engine: Engine,
+    private shapes: Shapes<M>,
+    private familyOf: (session: string) => Promise<Family>,
+    private notify: (message: string) => void,
+  ) {}
+
+  /** The messages to send, or undefined to send the list as it is. */
+  async render(session: string, list: M[], request: Request): Promise<M[] | undefined> {
+    try {
+      return apply(this.shapes, await this.retrying(() => this.advance(session, list, request)), list)
+    } catch (error) {
+      this.report(error)
+      return withoutEngine(this.shapes, session, list, request.model)
+    }
+  }
+
+  /** Archives what the host is about to compact. Without the engine there is no summary. */
+  async compact(session: string, list: M[], request: Request): Promise<{ messages?: M[]; summary?: string }> {
+    this.mirrors.delete(session)
+    try {
+      const ids = list.map(this.shapes.id)
+      const { patch, summary } = await this.retrying(async () => {
+        const { keep, refresh } = await this.open(session, ids, true)
+        return this.engine.call("compact", await this.describe(session, list, keep, refresh, request))
+      })
+      const placed = place(patch, ids)
+      return { messages: placed && apply(this.shapes, placed, list), summary }
+    } catch (error) {
+      this.report(error)
+      return { messages: withoutEngine(this.shapes, session, list, request.model) }
+    }
+  }
+
+  async useTool(session: string, tool: string, args: unknown) {
+    return this.retrying(() => this.engine.call("tool", { session, tool, arguments: args ?? {} }))
+  }
+
+  private async advance(session: string, list: M[], request: Request): Promise<Placed> {
+    const { id, fingerprint } = this.shapes
+    let mirror = this.mirrors.get(session)
+    this.mirrors.delete(session)
+    // The folded part of the history is checked by its two ends alone.
+    const holds = (at: number) => at < list.length && id(list[at] as M) === mirror?.ids[at]
+    if (mirror && !(holds(0) && holds(Math.max(mirror.placed.from - 1, 0)))) mirror = undefined
+
+    let keep: number
+    let changed: number[]
+    if (mirror) {
+      const { fingerprints, placed } = mirror
+      keep = placed.from
+      while (holds(keep)) keep++
+      changed = [...placed.keptAt, ...range(placed.from, keep)].filter(
+        (at) => fingerprints.get(at) !== fingerprint(list[at] as M),
+      )
+      mirror.ids.length = keep
+      for (const message of list.slice(keep)) mirror.ids.push(id(message))
+    } else {
+      const ids = list.map(id)
+      ;({ keep, refresh: changed } = await this.open(session, ids, false))
+      mirror = { ids, fingerprints: new Map(), placed: { patch: { through: null, entries: [] }, from: 0, keptAt: [] } }
+    }
+
+    const { patch, notices } = await this.engine.call(
+      "render",
+      await this.describe(session, list, keep, changed, request),
+    )
+    for (const notice of notices) this.notify(notice)
+    const placed = patch ? place(patch, mirror.ids) : mirror.placed
+    if (!placed) throw new Error("the engine's patch does not fit the host's messages")
+    const isShown = (at: number) => at >= placed.from || placed.keptAt.includes(at)
+    if (patch) for (const at of mirror.fingerprints.keys()) if (!isShown(at)) mirror.fingerprints.delete(at)
+    for (const at of [...changed, ...range(keep, list.length)])
+      if (isShown(at)) mirror.fingerprints.set(at, fingerprint(list[at] as M))
+
+    mirror.placed = placed
+    this.mirrors.set(session, mirror)
+    if (this.mirrors.size > MAX_MIRRORS) this.mirrors.delete(this.mirrors.keys().next().value as string)
+    return placed
+  }
+
+  private async open(session: string, ids: string[], compacting: boolean) {
+    return this.engine.call("open", { session, ...(await this.familyOf(session)), ids, compacting })
+  }
+
+  /** Feeds the engine all but the last batch of what it lacks, and returns the call that carries that one. */
+  private async describe(
+    session: string,
+    list: M[],
+    keep: number,
+    changed: number[],
+    request: Request,
+  ): Promise<Render> {
+    const positions = changed.concat(range(keep, list.length))
+    const batch = (start: number) => ({
+      session,
+      messages: positions
+        .slice(start, start + BATCH)
+        .map((at): [number, unknown] => [at, this.shapes.slim(list[at] as M)]),
+    })
+    let start = 0
+    let inFlight: Promise<unknown> | undefined
+    for (; start + BATCH < positions.length; start += BATCH) {
+      const next = this.engine.call("feed", batch(start))
+      // If the earlier one fails, this one does too, with nobody waiting for it.
+      next.catch(() => {})
+      await inFlight
+      inFlight = next
+    }
+    if (inFlight) await inFlight
+    return { feed: batch(start), keep, length: list.length, now: Date.now(), ...request }
+  }
+
+  /** A restarted engine, or one that another process has overtaken, needs the session opened again. */
+  private async retrying<T>(work: () => Promise<T>, tries = 3): Promise<T> {
+    try {
+      return await work()
+    } catch (error) {
+      const mayPass = error instanceof Death || (error instanceof Refusal && error.code === STALE)
+      if (!mayPass || tries <= 1) throw error
+      return this.retrying(work, tries - 1)
+    }
+  }
+
+  private report(error: unknown) {
+    const cause = error instanceof Error ? error.message : String(error)
+    this.notify(`Not folding for now: ${cause}. Sessions go on with their last view. Try \`secateur doctor\`.`)
+  }
+}
+
+function range(start: number, end: number): number[] {
+  const numbers: number[] = []
+  for (let n = start; n < end; n++) numbers.push(n)
+  return numbers
+}
