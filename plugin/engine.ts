@@ -33,7 +33,7 @@ class Process {
   constructor() {
     const installed = new URL(`../bin/secateur${process.platform === "win32" ? ".exe" : ""}`, import.meta.url)
     const binary = process.env.SECATEUR_BIN || fileURLToPath(installed)
-    this.child = spawn(binary, ["serve"], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true })
+    this.child = spawn(binary, ["serve"], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true, env: process.env })
     this.child.on("error", (error) => this.end(new Error(`the engine cannot start (${error.message})`)))
     this.child.on("exit", (code, signal) => this.end(new Death(`the engine ended (${signal ?? code})`)))
     this.child.stdin?.on("error", () => this.end(new Death("the engine stopped listening")))
@@ -50,7 +50,7 @@ class Process {
     return new Promise((resolve, reject) => {
       if (this.failure) return reject(this.failure)
       const id = ++this.calls
-      const line = `${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`
+      const line = `${JSON.stringify({ id, jsonrpc: "2.0", method, params })}\n`
       this.child.stdin?.write(line)
       const timeout = method === "tool" ? TOOL_TIMEOUT_MS : TIMEOUT_MS
       const timer = setTimeout(() => this.end(new Error("the engine did not answer")), timeout)

@@ -3,6 +3,7 @@ import { mix, type Shapes } from "./patch.ts"
 
 type State = {
   status: string
+  input?: unknown
   output?: string
   error?: string
   attachments?: unknown[]
@@ -34,10 +35,13 @@ export function inOrder(list: Message[]): Message[] {
 }
 
 /** A tool's metadata repeats its output, and a user's message holds whole diffs. Neither reaches the model. */
-function slimPart(part: Part): Part {
-  if (!part.state) return part.type === "patch" ? { type: part.type } : part
-  const { exit, loaded, interrupted, output } = part.state.metadata ?? {}
-  return { ...part, state: { ...part.state, metadata: { exit, loaded, interrupted, output: interrupted && output } } }
+function slimPart(part: Part): unknown {
+  const { type, text, synthetic, ignored, overflow, metadata, tool, callID, state, mime, filename, url } = part
+  if (!state) return { type, text, synthetic, ignored, overflow, metadata, mime, filename, url }
+  const { status, input, output, error, attachments } = state
+  const { exit, loaded, interrupted, output: soFar } = state.metadata ?? {}
+  const known = { exit, loaded, interrupted, output: interrupted && soFar }
+  return { type, tool, callID, metadata, state: { status, input, output, error, attachments, metadata: known } }
 }
 
 function withStub(part: Part, stub: string): Part {
@@ -50,7 +54,9 @@ export const shapes: Shapes<Message> = {
   id: (message) => message.info.id,
   isUser: (message) => message.info.role === "user",
   adopt: (inserted) => inserted[0] as Message,
-  slim: ({ info, parts }) => ({ info: { ...info, summary: info.summary === true }, parts: parts.map(slimPart) }),
+  slim: ({ info, parts }) => ({
+    v1: { info: { ...info, summary: info.summary === true }, parts: parts.map(slimPart) },
+  }),
 
   fingerprint({ info, parts }) {
     let fingerprint = mix(info.tokens?.input ?? 0, info.tokens?.output)

@@ -22,10 +22,9 @@ export function grouped(messages: Message[], model: string, usage: Map<string, u
     // System messages have no id, so each is known by its place after the last message that has one.
     const [anchor, place = 0] = message.id ? [] : (last?.id ?? "").split("~")
     const id = message.id ?? `${anchor}~${Number(place) + 1}`
-    last = { id, message, results: [], model, tokens: undefined }
+    last = { id, message, results: [], model, tokens: usage.get(id) }
     groups.push(last)
   }
-  for (const group of groups.slice(-8)) group.tokens = usage.get(group.id)
   return groups
 }
 
@@ -40,7 +39,7 @@ export const shapes: Shapes<Group> = {
   id: (group) => group.id,
   isUser: (group) => group.message.role === "user",
   slim: ({ id, message: { role, content, metadata }, results, model, tokens }) => {
-    return { id, role, content, metadata, results: results.flatMap((result) => result.content), model, tokens }
+    return { v2: { id, role, content, metadata, results: results.flatMap((result) => result.content), model, tokens } }
   },
 
   adopt(inserted) {

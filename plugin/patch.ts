@@ -1,5 +1,5 @@
 // Applies the engine's patch to the host's own objects.
-import type { Keep, Patch } from "./wire.ts"
+import type { Feed, Keep, Patch } from "./wire.ts"
 
 /** What the plugin needs to know of a host's messages. */
 export interface Shapes<M> {
@@ -7,7 +7,7 @@ export interface Shapes<M> {
   /** Changes when anything that is sent does. It is worked out on every request, so it only counts lengths. */
   fingerprint(message: M): number
   /** What the engine is sent. */
-  slim(message: M): unknown
+  slim(message: M): Feed["messages"][number][1]
   edit(message: M, keep: Keep): M
   /** Takes in messages that the engine built. */
   adopt(inserted: unknown[]): M

@@ -2,7 +2,7 @@
 import { Death, type Engine, Refusal } from "./engine.ts"
 import { withoutEngine } from "./fallback.ts"
 import { apply, type Placed, place, type Shapes } from "./patch.ts"
-import { type Open, type Render, STALE } from "./wire.ts"
+import { type Feed, type Open, type Render, STALE } from "./wire.ts"
 
 /** Long histories go in pieces, so that the engine reads one while the next is written. */
 const BATCH = 200
@@ -115,7 +115,7 @@ export class Sessions<M> {
       session,
       messages: positions
         .slice(start, start + BATCH)
-        .map((at): [number, unknown] => [at, this.shapes.slim(list[at] as M)]),
+        .map((at): Feed["messages"][number] => [at, this.shapes.slim(list[at] as M)]),
     })
     let start = 0
     let inFlight: Promise<unknown> | undefined

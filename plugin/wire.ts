@@ -66,7 +66,7 @@ keep: number,
  */
 refresh: Array<number>, };
 
-export type Feed = { session: string, messages: [number, unknown][], };
+export type Feed = { session: string, messages: [number, Partial<Record<Host, unknown>>][], };
 
 export type Render = { feed: Feed, keep: number, length: number, now: number, model: HostModel, 
 /**

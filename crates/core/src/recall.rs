@@ -26,6 +26,7 @@ const MAX_PAGE_BYTES: usize = 40_000;
 const MAX_PAGE_LINES: usize = 1_800;
 const DEFAULT_PAGE_CHARS: usize = 12_000;
 const MAX_OUTLINE_ROWS: usize = 120;
+const MAX_HEADING_ARGUMENTS: usize = 300;
 const MIN_HASH_DIGITS: usize = 8;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -105,10 +106,14 @@ pub struct Found {
     pub content: Content,
 }
 
-/// All of a part as one text: a call's result first, so that offsets into it match those in a stub.
+/// All of a part as one text. A call's result comes first, so that offsets into it match those in a stub.
+/// Its arguments follow unless the heading shows them.
 pub fn document(content: &Content) -> String {
     let Content::Call(call) = content else { return content.body().to_owned() };
     let mut text = call.result.clone();
+    if short_arguments(content).is_some() {
+        return text;
+    }
     match serde_json::from_str::<serde_json::Map<_, _>>(&call.input) {
         Ok(arguments) => {
             for (name, value) in arguments {
@@ -121,6 +126,10 @@ pub fn document(content: &Content) -> String {
     text
 }
 
+fn short_arguments(content: &Content) -> Option<&str> {
+    content.call().map(|call| call.input.as_str()).filter(|input| input.len() <= MAX_HEADING_ARGUMENTS)
+}
+
 /// What a part is, in a few words.
 pub fn label(content: &Content) -> String {
     match content {
@@ -130,7 +139,8 @@ pub fn label(content: &Content) -> String {
                 Outcome::Exit(status) => format!(" (exit {status})"),
                 Outcome::Failed => " (failed)".to_owned(),
             };
-            format!("{} {}{outcome}", inline(&call.tool, 40), inline(&call.subject, 140))
+            let about = short_arguments(content).map_or_else(|| inline(&call.subject, 140), str::to_owned);
+            format!("{} {about}{outcome}", inline(&call.tool, 40))
         }
         Content::Text(Source::User, _) => "the user's message".to_owned(),
         Content::Text(Source::Assistant, _) => "your message".to_owned(),

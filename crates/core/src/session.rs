@@ -28,6 +28,8 @@ pub struct Request<'a> {
     pub now: Millis,
     pub model: &'a Model,
     pub settings: &'a Settings,
+    /// Where the agent's relative paths start. Empty if that is not known.
+    pub directory: &'a str,
     /// Changes whenever the host's system prompt or tools do.
     pub prefix: &'a str,
     /// A guess at their size, for use until the provider has reported one.

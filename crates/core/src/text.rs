@@ -43,7 +43,7 @@ pub fn block_quote(text: &str) -> String {
     text.trim_end().split('\n').flat_map(|line| ["> ", line, "\n"]).collect()
 }
 
-fn without_colours(text: &str) -> String {
+pub fn without_colours(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 

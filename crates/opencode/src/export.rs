@@ -106,12 +106,14 @@ pub fn parse(bytes: &[u8]) -> Result<Recording, Error> {
 
 /// The host and its plugins may print lines of their own around the export. Returns what follows it too.
 fn find_export(text: &[u8]) -> Result<(Export<'_>, &[u8]), Error> {
-    let line_starts = std::iter::once(0).chain(memchr::memchr2_iter(b'\n', b'\r', text).map(|at| at + 1));
     let mut failure = if text.trim_ascii().is_empty() { Error::Empty } else { Error::NotAnExport };
-    let opens_object = |start: &usize| text[*start..].iter().find(|byte| !matches!(byte, b' ' | b'\t')) == Some(&b'{');
-    for start in line_starts.filter(opens_object).take(MAX_LOG_LINES) {
+    // The host's own line has no line end in some versions, so a document may start anywhere.
+    let mut from = 0;
+    for _ in 0..MAX_LOG_LINES {
+        let Some(start) = memchr::memchr(b'{', &text[from..]).map(|found| from + found) else { break };
+        from = memchr::memchr2(b'\n', b'\r', &text[start..]).map_or(text.len(), |found| start + found);
         let mut documents = serde_json::Deserializer::from_slice(&text[start..]).into_iter();
-        let first_key = text[start..].trim_ascii_start()[1..].trim_ascii_start();
+        let first_key = text[start + 1..].trim_ascii_start();
         let is_the_export = first_key.starts_with(b"\"info\"") || first_key.starts_with(b"\"messages\"");
         match documents.next() {
             Some(Ok(export)) => return Ok((export, &text[start + documents.byte_offset()..])),

@@ -12,7 +12,6 @@ mod v2;
 
 use secateur_core::transcript::Message;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use ts_rs::TS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
@@ -22,12 +21,27 @@ pub enum Host {
     V2,
 }
 
-impl Host {
-    /// Reads a message as the plugin passes it on from the host's request hook.
-    pub fn read_message(self, json: &RawValue) -> serde_json::Result<Message> {
-        match self {
-            Host::V1 => Ok(v1::read(json)?.message),
-            Host::V2 => v2::request::read(json),
+/// A message as the plugin passes it on from the host's request hook.
+#[derive(Deserialize)]
+#[serde(try_from = "Hooked")]
+pub struct HookMessage(pub Message);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Hooked<'a> {
+    #[serde(borrow)]
+    V1(v1::HostMessage<'a>),
+    #[serde(borrow)]
+    V2(v2::request::Group<'a>),
+}
+
+impl TryFrom<Hooked<'_>> for HookMessage {
+    type Error = serde_json::Error;
+
+    fn try_from(hooked: Hooked) -> serde_json::Result<HookMessage> {
+        match hooked {
+            Hooked::V1(message) => Ok(HookMessage(v1::assemble(message.info, message.parts).message)),
+            Hooked::V2(group) => v2::request::read(group).map(HookMessage),
         }
     }
 }

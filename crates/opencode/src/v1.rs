@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use secateur_core::transcript::{Call, Content, Header, Media, Message, Outcome, Part, Role, Source};
 use secateur_core::view::Shown;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
@@ -12,11 +13,11 @@ use crate::usage::Tokens;
 use crate::{Stored, tools};
 
 #[derive(Deserialize)]
-struct HostMessage<'a> {
+pub struct HostMessage<'a> {
     #[serde(borrow)]
-    info: Info<'a>,
+    pub info: Info<'a>,
     #[serde(borrow)]
-    parts: Vec<HostPart<'a>>,
+    pub parts: Vec<HostPart<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -36,17 +37,12 @@ pub struct Info<'a> {
     #[serde(borrow)]
     summary: Option<&'a RawValue>,
     finish: Option<String>,
-    error: Option<HostError>,
+    error: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
 struct Time {
     created: Option<f64>,
-}
-
-#[derive(Deserialize)]
-struct HostError {
-    name: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -111,11 +107,8 @@ pub fn read(json: &RawValue) -> serde_json::Result<Stored> {
 
 pub fn assemble(info: Info, parts: Vec<HostPart>) -> Stored {
     let is_summary = info.summary.is_some_and(|summary| summary.get() == "true");
-    // The host leaves out a step that failed, unless the user stopped it after it had said something.
-    let is_sent = info.error.as_ref().is_none_or(|error| {
-        let has_content = parts.iter().any(|part| !matches!(&*part.kind, "step-start" | "reasoning"));
-        error.name.as_deref() == Some("MessageAbortedError") && has_content
-    });
+    // A step that failed before it did anything is never sent. Whatever one did do belongs in the record.
+    let is_sent = info.error.is_none() || parts.iter().any(|part| !matches!(&*part.kind, "step-start" | "reasoning"));
     let header = Header {
         alias: info.id,
         role: info.role,

@@ -1,26 +1,42 @@
 //! Values stored once, under the hash of their content.
 
-use rusqlite::OptionalExtension;
+use std::cell::RefCell;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use zstd::bulk::Compressor;
 
 use crate::{Result, Store};
 
 /// Higher levels gain a tenth in size and would double the time of a first fold.
-pub const LEVEL: i32 = 1;
+const LEVEL: i32 = 1;
+
+thread_local! {
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(Compressor::default());
+}
+
+/// A value that is ready to be stored. Making one takes no lock.
+pub struct Packed {
+    hash: blake3::Hash,
+    data: Vec<u8>,
+}
+
+pub fn pack(value: &impl Serialize) -> Result<Packed> {
+    let json = serde_json::to_vec(value)?;
+    let data = COMPRESSOR.with_borrow_mut(|compressor| {
+        compressor.set_compression_level(LEVEL).and_then(|()| compressor.compress(&json))
+    })?;
+    Ok(Packed { hash: blake3::hash(&json), data })
+}
 
 impl Store {
     /// The blob's id, and whether it is new.
-    pub(crate) fn put_blob(&self, value: &impl Serialize) -> Result<(i64, bool)> {
-        let json = serde_json::to_vec(value)?;
-        let hash = blake3::hash(&json);
-        let mut find = self.db.prepare_cached("SELECT id FROM blob WHERE hash = ?")?;
-        if let Some(id) = find.query_row([hash.as_bytes()], |row| row.get(0)).optional()? {
-            return Ok((id, false));
+    pub(crate) fn put_blob(&self, Packed { hash, data }: &Packed) -> Result<(i64, bool)> {
+        if self.execute("INSERT OR IGNORE INTO blob (hash, data) VALUES (?, ?)", (hash.as_bytes(), data))? > 0 {
+            return Ok((self.db.last_insert_rowid(), true));
         }
-        let data = self.compressor.borrow_mut().compress(&json)?;
-        self.execute("INSERT INTO blob (hash, data) VALUES (?, ?)", (hash.as_bytes(), data))?;
-        Ok((self.db.last_insert_rowid(), true))
+        let mut find = self.db.prepare_cached("SELECT id FROM blob WHERE hash = ?")?;
+        Ok((find.query_row([hash.as_bytes()], |row| row.get(0))?, false))
     }
 }
 

@@ -7,7 +7,6 @@ mod search;
 mod sessions;
 mod terms;
 
-use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -45,7 +44,6 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 pub struct Store {
     db: Connection,
-    compressor: RefCell<zstd::bulk::Compressor<'static>>,
 }
 
 /// A transaction on one session. Nothing of it is stored unless it is committed.
@@ -80,7 +78,7 @@ impl Store {
             "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = -8192",
         )?;
         db.set_prepared_statement_cache_capacity(48);
-        Ok(Store { db, compressor: RefCell::new(zstd::bulk::Compressor::new(blobs::LEVEL)?) })
+        Ok(Store { db })
     }
 
     /// Opens the store only if there is one, so that looking creates nothing.

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use secateur_core::journal::{self, Operation};
 use secateur_core::session::Session;
 use secateur_core::transcript::{Content, Header, Message, Part, PartId};
 use serde_json::value::RawValue;
 
+use crate::blobs::Packed;
 use crate::{Result, SessionId, SessionRow, Store, Writer, blobs, json_column};
 
 #[derive(Clone, Debug)]
@@ -17,6 +19,7 @@ pub struct StoredPart {
     pub content: Content,
 }
 
+const PARALLEL_FROM: usize = 64;
 const SELECT_PART: &str = "SELECT message, ordinal, lower(hex(hash)), data FROM part JOIN blob ON blob.id = part.blob";
 
 fn stored_part(row: &rusqlite::Row) -> Result<StoredPart> {
@@ -34,6 +37,10 @@ pub fn lineage(message: &Message) -> i64 {
     let mut start = [0; 8];
     hasher.finalize_xof().fill(&mut start);
     i64::from_le_bytes(start)
+}
+
+fn pack(message: &Message) -> Result<(i64, Vec<Packed>)> {
+    Ok((lineage(message), message.parts.iter().map(|part| blobs::pack(&part.content)).collect::<Result<_>>()?))
 }
 
 impl Store {
@@ -109,13 +116,31 @@ impl Store {
 }
 
 impl Writer<'_> {
-    pub fn put_message(&self, number: u32, message: &Message) -> Result<()> {
+    pub fn put_messages(&self, messages: &[(u32, &Message)]) -> Result<()> {
+        // Waking other threads takes longer than packing the message or two of a usual request.
+        if messages.len() < PARALLEL_FROM {
+            return messages
+                .iter()
+                .try_for_each(|&(number, message)| self.put_message(number, message, pack(message)?));
+        }
+        let (sender, packed) = std::sync::mpsc::sync_channel(512);
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                messages.par_iter().try_for_each_with(sender, |sender, item| sender.send((item, pack(item.1))).ok())
+            });
+            packed.into_iter().try_for_each(|(&(number, message), packed)| self.put_message(number, message, packed?))
+        })
+    }
+
+    fn put_message(&self, number: u32, message: &Message, (lineage, contents): (i64, Vec<Packed>)) -> Result<()> {
         let store = self.store;
         let header = serde_json::to_string(&message.header)?;
-        let row = (self.session, number, &message.header.alias, lineage(message), header);
-        store.execute("REPLACE INTO message VALUES (?, ?, ?, ?, ?)", row)?;
-        for (ordinal, part) in (0u32..).zip(&message.parts) {
-            let (blob, is_new) = store.put_blob(&part.content)?;
+        store.execute(
+            "REPLACE INTO message VALUES (?, ?, ?, ?, ?)",
+            (self.session, number, &message.header.alias, lineage, header),
+        )?;
+        for ((ordinal, part), content) in (0u32..).zip(&message.parts).zip(&contents) {
+            let (blob, is_new) = store.put_blob(content)?;
             if is_new {
                 store.execute("INSERT INTO unindexed VALUES (?)", [blob])?;
             }

@@ -5,7 +5,7 @@ import { eventually, isRunning, runningProcesses } from "./processes.ts"
 import type { Sandbox } from "./sandbox.ts"
 import type { HostServer } from "./server.ts"
 
-export type Status = { rewrites: { reason: string }[] }
+export type Status = { rewrites: { reason: string }[]; cacheHitRate: number }
 
 /** Secateur's command line and its engine, in a sandbox. */
 export class Secateur {
@@ -23,7 +23,11 @@ export class Secateur {
   }
 
   status(session: string): Status {
-    return JSON.parse(this.#sandbox.run(SECATEUR_BINARY, "status", "--session", session, "--json"))
+    return this.json("status", "--session", session)
+  }
+
+  json(...words: string[]) {
+    return JSON.parse(this.#sandbox.run(SECATEUR_BINARY, ...words, "--json"))
   }
 
   /** The process id of the one engine that the host runs. */

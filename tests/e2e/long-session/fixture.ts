@@ -1,10 +1,10 @@
 import type { Agent } from "../host/host.ts"
-import { divergence, type Prompt } from "../provider/prompt.ts"
+import type { Prompt } from "../provider/prompt.ts"
 import type { Model } from "../provider/protocol.ts"
 import type { Step } from "../provider/provider.ts"
 import { IS_CONTROL, type Rig } from "../support/rig.ts"
 import type { Session, Turn } from "../support/session.ts"
-import { shows } from "../support/view.ts"
+import { checkpointOf, shows } from "../support/view.ts"
 import type { SourceFile } from "../support/work.ts"
 
 export const USER_WORDS = [
@@ -14,7 +14,7 @@ export const USER_WORDS = [
 ] as const
 export const NESTED_RULE = "In this package, every amount is counted in whole cents."
 export const OPEN_TODO = "Report the unsigned audits to the release manager"
-export const IMAGE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+export export const IMAGE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 const STEPS_PER_TURN = 24
 /** In a control run no rewrite comes, and waiting for one would only fill the window. */
@@ -86,7 +86,7 @@ export class LongSession {
     for (let step = 0; step < MAX_STEPS_TO_A_REWRITE; step++) {
       const before = this.session.latest
       yield this.rig.work.read()
-      if (divergence(before, this.session.latest)) return
+      if (checkpointOf(before) !== checkpointOf(this.session.latest)) return
     }
   }
 }

@@ -5,17 +5,19 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{excerpt, inline};
+use crate::text::{excerpt, head, inline, without_colours};
 use crate::transcript::{Call, Content, Outcome, PartId, Source, Verb};
 
-/// A result this short is given whole, as it is probably a value that the agent asked for.
-const SHORT_RESULT: usize = 80;
-const SUBJECT_CHARS: usize = 140;
+/// Texts are stored at this length, and cut again once the project's folder has been taken out of them.
+const STORED_CHARS: usize = 400;
+const SHOWN_CHARS: usize = 140;
+/// A line this short is probably a value that the agent asked for.
+const SHORT_LINE: usize = 80;
 
 static TEST_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     let runner = r"(?:pytest|vitest|jest|mocha|phpunit|rspec|ctest|nextest|tox)(?:\s|$)";
     let task = r"(?:cargo|go|npm|pnpm|yarn|bun|deno|dotnet|mvnw?|gradlew?|make|mix|swift|playwright|just)\s(?:[^;&|]*\s)?test\b";
-    Regex::new(&format!(r"(?:^|[;&|]\s*|\./|(?:npx|bunx|exec|run|-m)\s)(?:{runner}|{task})")).unwrap()
+    Regex::new(&format!(r"(?:^|[;&|{{(]\s*|\./|(?:npx|bunx|exec|run|-m)\s)(?:{runner}|{task})")).unwrap()
 });
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i-u)error[\s:\[]|exception|panicked|fatal|\bfail(?:ed|ure)?\b|not found|denied|cannot |no such ")
@@ -27,37 +29,56 @@ static TALLY: LazyLock<Regex> =
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     pub id: PartId,
-    /// What was done. Of lines that agree in this, only the newest is shown.
-    pub deed: String,
-    pub outcome: String,
+    label: String,
+    subject: Option<String>,
+    status: Option<String>,
+    excerpts: Vec<String>,
     pub names: Vec<String>,
 }
 
 impl Line {
     /// `None` for a part that the agent would not look for later.
-    pub fn new(id: PartId, content: &Content, mut names: Vec<String>) -> Option<Line> {
-        let (deed, outcome) = match content {
+    pub fn new(id: PartId, content: &Content, names: Vec<String>) -> Option<Line> {
+        let (label, subject, (status, excerpts)) = match content {
             Content::Call(call) if matches!(call.verb, Verb::OpenTodos | Verb::CloseTodos | Verb::Recall) => {
                 return None;
             }
-            Content::Call(call) => (deed(call), outcome(call)),
+            Content::Call(call) => (call.tool.as_str(), Some(inline(&call.subject, STORED_CHARS)), outcome(call)),
             Content::Text(Source::Assistant, note) if !note.trim().is_empty() => {
-                names.clear();
-                (format!("you noted {}", excerpt(note, 160)), String::new())
+                ("you noted", None, (None, vec![note.as_str()]))
             }
-            Content::Text(Source::Output, output) => (format!("attached {}", excerpt(output, 100)), String::new()),
-            Content::Text(Source::Instruction, text) => (format!("instructions {}", excerpt(text, 100)), String::new()),
-            Content::Media(media) => {
-                (format!("attached {}", excerpt(media.name.as_deref().unwrap_or(&media.mime), 60)), String::new())
-            }
+            Content::Text(Source::Output, output) => ("attached", None, (None, vec![output.as_str()])),
+            Content::Text(Source::Instruction, text) => ("instructions", None, (None, vec![text.as_str()])),
+            Content::Media(media) => ("attached", None, (None, vec![media.name.as_deref().unwrap_or(&media.mime)])),
             _ => return None,
         };
-        names.retain(|name| !deed.contains(name) && !outcome.contains(name));
-        Some(Line { id, deed, outcome, names })
+        let stored = |text: &str| inline(&without_colours(head(text, 8 * STORED_CHARS)), STORED_CHARS);
+        Some(Line {
+            id,
+            label: inline(label, 40),
+            subject,
+            status,
+            excerpts: excerpts.into_iter().map(stored).collect(),
+            names,
+        })
     }
 
-    pub fn is_about(&self, call: &Call) -> bool {
-        self.deed == deed(call)
+    /// Of lines that agree in this, only the newest is shown.
+    pub fn deed(&self) -> (&str, Option<&String>) {
+        (&self.label, self.subject.as_ref().or(self.excerpts.first()))
+    }
+
+    /// `root` is left out of paths.
+    pub fn text(&self, root: &str) -> String {
+        let relative = |text: &str| if !root.is_empty() { text.replace(root, "") } else { text.to_owned() };
+        let mut text = format!("{} {}", self.id, self.label);
+        if let Some(subject) = &self.subject {
+            let arrow = if self.status.is_some() || !self.excerpts.is_empty() { " ->" } else { "" };
+            text += &format!(" `{}`{arrow}", inline(&relative(subject), SHOWN_CHARS).replace('`', "'"));
+        }
+        let excerpts = self.excerpts.iter().map(|text| excerpt(&relative(text), SHOWN_CHARS));
+        text.extend(self.status.iter().cloned().chain(excerpts).map(|piece| format!(" {piece}")));
+        text
     }
 }
 
@@ -65,28 +86,26 @@ pub fn is_test(call: &Call) -> bool {
     call.verb == Verb::Run && call.outcome != Outcome::Failed && TEST_COMMAND.is_match(&call.subject)
 }
 
-fn deed(call: &Call) -> String {
-    format!("{} `{}`", inline(&call.tool, 40), inline(&call.subject, SUBJECT_CHARS).replace('`', "'"))
-}
-
-fn outcome(call: &Call) -> String {
+/// How the call ended, and the lines of its result that say most about that.
+fn outcome(call: &Call) -> (Option<String>, Vec<&str>) {
     let lines = || call.result.lines().filter(|line| line.contains(char::is_alphanumeric));
     let tally = is_test(call).then(|| lines().rfind(|line| TALLY.is_match(line))).flatten();
-    let error = || lines().find(|line| ERROR.is_match(line)).or(lines().next_back());
-    let quoted = |lines: &[Option<&str>]| {
-        lines.iter().flatten().map(|line| format!(" {}", excerpt(line, 120))).collect::<String>()
-    };
-    match call.outcome {
-        Outcome::Failed => format!("failed{}", quoted(&[lines().next()])),
+    let short = |text: &&str| text.len() <= SHORT_LINE;
+    let (status, excerpts) = match call.outcome {
+        Outcome::Failed => (Some("failed".to_owned()), [lines().next(), None]),
         Outcome::Exit(status) => {
-            format!("exit {status}{}", quoted(&[error().filter(|line| Some(*line) != tally), tally]))
+            let error = lines().find(|line| ERROR.is_match(line)).or(lines().next_back());
+            (Some(format!("exit {status}")), [error.filter(|line| Some(*line) != tally), tally])
         }
-        Outcome::Done if tally.is_some() => format!("exit 0{}", quoted(&[tally])),
-        Outcome::Done if matches!(call.verb, Verb::Delegate | Verb::Question) => excerpt(&call.result, 300),
-        Outcome::Done if call.result.len() <= SHORT_RESULT => excerpt(&call.result, SHORT_RESULT),
-        Outcome::Done if call.verb == Verb::Run => "exit 0".to_owned(),
-        Outcome::Done => String::new(),
-    }
+        Outcome::Done if call.verb == Verb::Run => {
+            (Some("exit 0".to_owned()), [tally.or(lines().next_back().filter(short)), None])
+        }
+        Outcome::Done if matches!(call.verb, Verb::Delegate | Verb::Question) => {
+            (None, [Some(call.result.as_str()), None])
+        }
+        Outcome::Done => (None, [lines().next().and(Some(call.result.as_str())).filter(short), None]),
+    };
+    (status, excerpts.into_iter().flatten().collect())
 }
 
 #[cfg(test)]
@@ -111,13 +130,16 @@ mod tests {
             Outcome::Exit(1),
             "RUN v4\nTypeError: x is undefined\n at a.ts\n2 failed | 9 passed\n",
         );
-        assert_eq!(outcome(&call), r#"exit 1 "TypeError: x is undefined" "2 failed | 9 passed""#);
+        assert_eq!(outcome(&call), (Some("exit 1".into()), vec!["TypeError: x is undefined", "2 failed | 9 passed"]));
     }
 
     #[test]
     fn a_command_that_only_mentions_tests_is_no_test_run() {
         let is = |command| is_test(&run(command, Outcome::Done, ""));
-        assert_eq!(["cargo test -q", "npx vitest run", "python -m pytest", "npm run test:e2e"].map(is), [true; 4]);
+        assert_eq!(
+            ["cargo test -q", "npx vitest run", "python -m pytest", "if ($?) { npm run test:e2e }"].map(is),
+            [true; 4]
+        );
         assert_eq!(["pnpm view vitest version", "ls tests", "cat jest.config.js", "test -f a"].map(is), [false; 4]);
     }
 }

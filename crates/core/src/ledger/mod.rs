@@ -1,9 +1,12 @@
 //! The bounded record of what has been folded, from which the checkpoint is written.
 
+mod files;
 mod line;
 mod render;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
@@ -20,7 +23,8 @@ pub use render::OPENING_TAG;
 const MAX_FILES: usize = 400;
 const MAX_LINES: usize = 150;
 const MAX_NAMES_IN_USE: usize = 1_500;
-const MAX_NAMES_EACH: usize = 24;
+const MAX_FINGERPRINTS: usize = 1_000;
+const MAX_NAMES_EACH: usize = 60;
 /// Only the newest folded messages are searched for names and errors; no checkpoint has room for more.
 const DETAILED_MESSAGES: usize = 300;
 /// A longer message of the user's shrinks to its head and its tail.
@@ -53,6 +57,8 @@ pub struct Ledger {
     last_test: Option<Line>,
     /// Names that folded calls had in their arguments, with the message that last did.
     names_in_use: BTreeMap<String, u32>,
+    /// Of the newest folded calls.
+    fingerprints: Vec<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -86,17 +92,19 @@ impl Ledger {
         self.names_in_use.iter().map(|(name, last_use)| (name.as_str(), *last_use))
     }
 
-    /// Whether a folded call brought in what this one does.
-    pub(crate) fn already_fetched(&self, call: &Call) -> bool {
-        match call.verb {
-            Verb::Read | Verb::ReadPart => call
+    /// Whether a folded call showed a file that this one reads.
+    pub(crate) fn has_shown_file_of(&self, call: &Call) -> bool {
+        call.reads()
+            && call
                 .files
                 .iter()
                 .filter_map(|file| self.files.get(file))
-                .any(|file| file.read.or(file.written).is_some()),
-            Verb::Fetch | Verb::Skill => self.lines.iter().any(|line| line.is_about(call)),
-            _ => false,
-        }
+                .any(|file| file.read.or(file.written).is_some())
+    }
+
+    /// Whether a folded call had the same arguments and the same result.
+    pub(crate) fn has_twin_of(&self, call: &Call) -> bool {
+        self.fingerprints.contains(&fingerprint(call))
     }
 
     /// The most that the next checkpoint can take. `staying` are prompts that will not be folded into it.
@@ -127,6 +135,7 @@ impl Ledger {
         let detailed = &folded[folded.len().saturating_sub(DETAILED_MESSAGES)..];
         for (number, entry) in detailed {
             for (_, call) in entry.message.calls() {
+                self.fingerprints.push(fingerprint(call));
                 for name in names::compounds(&call.argument_text()).collect::<HashSet<_>>() {
                     let last_use = self.names_in_use.entry(name.to_owned()).or_default();
                     *last_use = (**number).max(*last_use);
@@ -154,10 +163,20 @@ impl Ledger {
                     self.dialogue.insert(number, Said::Answer(text::excerpt(answer, 160)));
                 }
                 Content::Call(call) if call.reads() || call.changes_files() => self.absorb_files(id, call, detailed),
-                Content::Call(call) if !detailed && !line::is_test(call) => {}
-                _ if !detailed && content.call().is_none() => {}
+                _ if !detailed && !content.call().is_some_and(line::is_test) => {}
                 _ => {
-                    let Some(line) = Line::new(id, content, self.telling_names(content.body(), "")) else { continue };
+                    // Most words in a command's output are chatter, so few are taken on trust.
+                    let unproven = match content.call().map(|call| call.verb) {
+                        Some(Verb::Run) => 4,
+                        _ => 6,
+                    };
+                    let has_names = detailed && content.text_from(Source::Assistant).is_none();
+                    let arguments = || content.call().map(Call::argument_text).unwrap_or_default();
+                    let output =
+                        if has_names { arguments() + &text::without_colours(content.body()) } else { String::new() };
+                    let Some(line) = Line::new(id, content, self.telling_names(&output, "", unproven)) else {
+                        continue;
+                    };
                     if content.call().is_some_and(line::is_test)
                         && self.last_test.as_ref().is_none_or(|last| last.id < id)
                     {
@@ -176,7 +195,7 @@ impl Ledger {
                 _ if call.reads() => call.result[..call.rules_from.unwrap_or(call.result.len())].to_owned(),
                 _ => section_about(&call.argument_text(), path, &call.files).to_owned(),
             };
-            let mut names = self.telling_names(&content, path);
+            let mut names = self.telling_names(&content, path, 30);
             let record = self.files.entry(path.clone()).or_default();
             let slot = match call.verb {
                 Verb::Write => &mut record.written,
@@ -194,34 +213,34 @@ impl Ledger {
         }
     }
 
-    /// The names in `text` that say most about it: what it declares, what the agent has used, what recurs.
-    fn telling_names(&self, text: &str, path: &str) -> Vec<String> {
-        let mut found: HashMap<&str, (u32, usize)> = HashMap::default();
-        for (position, name) in names::compounds(text).enumerate() {
-            let in_use = if self.names_in_use.contains_key(name) { 3 } else { 0 };
-            let (score, _) = found.entry(name).or_insert((in_use, position));
-            *score = (*score + 1).min(in_use + 3);
+    /// The names that `text` declares or that the agent has used, then at most `unproven` of its commonest others.
+    fn telling_names(&self, text: &str, path: &str, unproven: usize) -> Vec<String> {
+        let declared: HashSet<_> = names::declared(text).collect();
+        let mut found: HashMap<&str, (usize, usize)> = HashMap::default();
+        for (position, name) in names::declared(text).chain(names::compounds(text)).enumerate() {
+            found.entry(name).or_insert((0, position)).0 += 1;
         }
-        for name in names::declared(text).collect::<HashSet<_>>() {
-            found.entry(name).or_insert((0, 0)).0 += 6;
-        }
+        let proof = |name: &str| 2 * u8::from(declared.contains(name)) + u8::from(self.names_in_use.contains_key(name));
+        let found = found.into_iter().filter(|(name, _)| !path.contains(name) && !names::is_noise(name));
         let mut ranked: Vec<_> =
-            found.into_iter().filter(|(name, _)| !path.contains(name) && !names::is_noise(name)).collect();
-        ranked.sort_by_key(|&(name, (score, position))| (std::cmp::Reverse(score), position, name));
-        ranked.into_iter().take(MAX_NAMES_EACH).map(|(name, _)| name.to_owned()).collect()
+            found.map(|(name, (uses, position))| (Reverse((proof(name), uses.min(3))), position, name)).collect();
+        ranked.sort();
+        let proven = ranked.partition_point(|(Reverse((proof, _)), _, _)| *proof > 0);
+        ranked.into_iter().take(MAX_NAMES_EACH.min(proven + unproven)).map(|(_, _, name)| name.to_owned()).collect()
     }
 
     fn trim(&mut self, budget: &CheckpointBudget) {
+        self.fingerprints.drain(..self.fingerprints.len().saturating_sub(MAX_FINGERPRINTS));
         self.lines.sort_by_key(|line| line.id);
         self.lines.drain(..self.lines.len().saturating_sub(MAX_LINES));
 
         let mut files: Vec<_> = std::mem::take(&mut self.files).into_iter().collect();
-        files.sort_by_key(|(_, file)| std::cmp::Reverse((file.is_changed(), file.last_touch())));
+        files.sort_by_key(|(_, file)| Reverse((file.is_changed(), file.last_touch())));
         self.archived_changes += files.iter().skip(MAX_FILES).filter(|(_, file)| file.is_changed()).count() as u32;
         self.files = files.into_iter().take(MAX_FILES).collect();
 
         let mut names: Vec<_> = std::mem::take(&mut self.names_in_use).into_iter().collect();
-        names.sort_by_key(|(_, last_use)| std::cmp::Reverse(*last_use));
+        names.sort_by_key(|(_, last_use)| Reverse(*last_use));
         self.names_in_use = names.into_iter().take(MAX_NAMES_IN_USE).collect();
 
         let mut chars = 0;
@@ -241,6 +260,10 @@ impl Ledger {
             summary.truncate(text::head(summary, tokens::MAX_BYTES_PER_TOKEN * budget.summary as usize).len());
         }
     }
+}
+
+fn fingerprint(call: &Call) -> u32 {
+    foldhash::fast::FixedState::default().hash_one((&call.tool, &call.input, &call.result)) as u32
 }
 
 /// What the user typed in a message, with the middle of each long text left out.

@@ -3,10 +3,11 @@
 use foldhash::{HashSet, HashSetExt};
 use serde::{Deserialize, Serialize};
 
-use super::knob;
+use crate::ledger::Ledger;
 use crate::session::Session;
 use crate::transcript::{Call, Verb};
 
+const GROWTH_PER_REFETCH: f64 = 0.08;
 const MAX_EXCESS: f64 = 3.0;
 const HALF_LIFE_STEPS: f64 = 60.0;
 
@@ -22,44 +23,39 @@ impl Appetite {
     /// The appetite after the steps since the last rewrite.
     pub(super) fn now(session: &Session) -> Appetite {
         let decay = 0.5f64.powf(1.0 / HALF_LIFE_STEPS);
-        let after_step =
-            |excess: f64, step: Refetches| excess * decay + knob("GROW", 0.1) * f64::from(step.again.min(2));
+        let after_step = |excess: f64, again: u32| excess * decay + GROWTH_PER_REFETCH * f64::from(again.min(2));
         Appetite(refetches(session).into_iter().fold(session.snapshot().appetite.0, after_step).min(MAX_EXCESS))
     }
 }
 
 /// Whether the request that follows the newest step would have been spared with nothing folded.
 pub fn newest_step_only_refetches(session: &Session) -> bool {
-    let ends_in_step = session.live().values().next_back().is_some_and(|entry| entry.message.is_step());
-    ends_in_step && refetches(session).last().is_some_and(|step| step.again > 0 && step.other == 0)
+    let Some(newest) = session.live().values().next_back() else { return false };
+    let mut calls = newest.message.calls().peekable();
+    calls.peek().is_some() && calls.all(|(_, call)| repeats_folded(call, &session.snapshot().ledger))
 }
 
-#[derive(Clone, Copy, Default)]
-struct Refetches {
-    again: u32,
-    other: u32,
+/// Running the tests again is work, even when nothing has changed.
+fn repeats_folded(call: &Call, ledger: &Ledger) -> bool {
+    let is_fetch = call.reads() || matches!(call.verb, Verb::Search | Verb::Fetch | Verb::Skill);
+    call.verb == Verb::Recall || is_fetch && ledger.has_twin_of(call)
 }
 
 /// For each step since the last rewrite, how many of its calls fetched what had been folded.
-fn refetches(session: &Session) -> Vec<Refetches> {
+fn refetches(session: &Session) -> Vec<u32> {
     let (view, ledger) = (&session.snapshot().view, &session.snapshot().ledger);
     let mut in_sight = HashSet::new();
     let mut steps = Vec::new();
     for (number, entry, covers) in view.messages(session.live()).filter(|(_, entry, _)| entry.message.is_step()) {
-        let mut step = Refetches::default();
+        let mut again = 0;
         for (ordinal, call) in entry.message.calls() {
-            if number >= view.upto {
-                let out_of_sight = |call: &Call| !call.files.iter().any(|file| in_sight.contains(file));
-                let again = call.verb == Verb::Recall || (out_of_sight(call) && ledger.already_fetched(call));
-                *(if again { &mut step.again } else { &mut step.other }) += 1;
-            }
+            let is_in_sight = call.files.iter().any(|file| in_sight.contains(file));
+            again += u32::from(!is_in_sight && (ledger.has_shown_file_of(call) || repeats_folded(call, ledger)));
             if call.verb == Verb::Write || (call.reads() && !covers.contains_key(&ordinal)) {
                 in_sight.extend(&call.files);
             }
         }
-        if number >= view.upto {
-            steps.push(step);
-        }
+        steps.extend((number >= view.upto).then_some(again));
     }
     steps
 }

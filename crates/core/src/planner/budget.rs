@@ -1,6 +1,5 @@
 //! How much of a request each kind of content may take. All of it scales down with the window.
 
-use super::knob;
 use crate::ledger::CheckpointBudget;
 use crate::meter::Scale;
 use crate::session::Request;
@@ -21,6 +20,8 @@ pub struct Budget {
     pub checkpoint: CheckpointBudget,
     /// For final answers before the newest, with the prompts that follow them.
     pub dialogue: u32,
+    /// The most that the working set takes at its usual size.
+    pub working_set: u32,
 }
 
 impl Budget {
@@ -33,12 +34,13 @@ impl Budget {
             soft: hard.scaled(SOFT_SHARE),
             floor: ((f64::from(settings.min_history_tokens) / scale.slope) as u32).min(room),
             checkpoint: CheckpointBudget {
-                ledger: (knob("LEDGER", 2500.0) as u32).min(room / 10),
+                ledger: 2_500.min(room / 10),
                 summary: 3_000.min(room / 10),
                 words: room / 5,
                 word_chars: settings.user_words_chars as usize,
             },
-            dialogue: (knob("DIALOGUE", 1500.0) as u32).min(room / 20),
+            dialogue: 1_500.min(room / 20),
+            working_set: 20_000,
         }
     }
 }

@@ -5,17 +5,19 @@ use foldhash::{HashSet, HashSetExt};
 
 use super::budget::Budget;
 use super::draft::{self, Draft};
-use super::{Appetite, knob, working_set};
+use super::{Appetite, working_set};
 use crate::journal::Snapshot;
 use crate::ledger::Ledger;
 use crate::model::ReasoningRule;
 use crate::session::{Request, Session};
 use crate::tokens::Load;
-use crate::transcript::{Content, Message, Outcome, PartId, Role, Source, Verb};
+use crate::transcript::{Call, Content, Message, Outcome, PartId, Role, Source, Verb};
 use crate::validity::Reasoning;
 use crate::view::{Live, View};
 
 const RECENT_ANSWERS: usize = 3;
+/// On a cold cache a kept token costs a write, and the user has often moved on.
+const COLD_SHARE: f64 = 0.35;
 
 pub fn fold(session: &Session, request: &Request, budget: &Budget, cold: bool) -> Snapshot {
     let Snapshot { view: present, ledger, .. } = session.snapshot();
@@ -36,7 +38,7 @@ pub fn fold(session: &Session, request: &Request, budget: &Budget, cold: bool) -
     let unseen: Vec<_> = unseen.flat_map(|number| covered_parts(&draft, number)).collect();
     draft.reveal_or_cut(unseen, budget.hard);
     if has_newest_step {
-        keep_tail(&mut draft, &outline, request.settings.tail_steps as usize, budget.soft);
+        keep_tail(&mut draft, &outline, ledger, request.settings.tail_steps as usize, budget.soft);
     }
     for part in outline.current_prompt.into_iter().flat_map(|number| covered_parts(&draft, number)).collect::<Vec<_>>()
     {
@@ -46,8 +48,10 @@ pub fn fold(session: &Session, request: &Request, budget: &Budget, cold: bool) -
 
     let appetite = Appetite::now(session);
     if has_newest_step {
-        let depth = if cold { knob("COLD", 0.6) } else { 1.0 };
-        working_set::fill(&mut draft, ledger, appetite.factor() * request.settings.working_set * depth, budget.soft);
+        let depth = if cold { COLD_SHARE } else { 1.0 };
+        let size = appetite.factor() * request.settings.working_set * depth;
+        let tokens = budget.soft.tokens.min(draft.load.tokens + (f64::from(budget.working_set) * size) as u32);
+        working_set::fill(&mut draft, ledger, size, Load { tokens, ..budget.soft });
         if request.model.reasoning == ReasoningRule::KeepOpenTurn {
             keep_opening_thought(&mut draft, &outline, budget.soft);
         }
@@ -57,7 +61,7 @@ pub fn fold(session: &Session, request: &Request, budget: &Budget, cold: bool) -
     let mut ledger = ledger.clone();
     ledger.opening = outline.opening;
     ledger.absorb(live, &view, &budget.checkpoint);
-    view.checkpoint = ledger.render(live, &view, &budget.checkpoint);
+    view.checkpoint = ledger.render(live, &view, &budget.checkpoint, request.directory);
     let first_step = view.kept.keys().find(|number| live[number].message.is_step());
     view.checkpoint_after = outline
         .opening
@@ -203,8 +207,22 @@ enum Instruction {
 }
 
 /// The steps before the newest, each with what followed it. Under pressure their results go first.
-fn keep_tail(draft: &mut Draft, outline: &Outline, steps: usize, limit: Load) {
-    for pair in outline.steps.windows(2).rev().take(steps - 1) {
+fn keep_tail(draft: &mut Draft, outline: &Outline, ledger: &Ledger, steps: usize, limit: Load) {
+    // A step that silently looks something up, or repeats itself, is only a run-up to the next one.
+    let live = draft.live;
+    let is_run_up = |step: u32| {
+        live[&step].message.contents().all(|(_, content)| {
+            let earlier = || live.range(..step).rev().take(200).flat_map(|(_, entry)| entry.message.calls());
+            let repeats = |call: &Call| ledger.has_twin_of(call) || earlier().any(|(_, other)| other == call);
+            content.call().is_some_and(|call| call.reads() || call.verb == Verb::Recall || repeats(call))
+        })
+    };
+    let mut counted = 0;
+    for pair in outline.steps.windows(2).rev().take(2 * steps - 1) {
+        counted += usize::from(!is_run_up(pair[1]));
+        if counted >= steps {
+            break;
+        }
         let numbers: Vec<_> = outline.between(pair[0], pair[1]).collect();
         let fits = draft.offer(numbers.iter().map(|&n| (n, draft.full(n))).collect(), limit)
             || draft.offer(numbers.iter().map(|&n| (n, draft.lean(n))).collect(), limit);

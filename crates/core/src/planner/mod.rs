@@ -20,6 +20,10 @@ use budget::Budget;
 
 /// A rewrite for the bill's sake has to take off this share of the history.
 const MIN_SHRINK: f64 = 0.15;
+/// A rewrite also risks re-reads, and the session may end before it has paid back.
+const PATIENCE: f64 = 1.5;
+/// For a rewrite that takes away the model's thinking in the middle of a task.
+const MID_THOUGHT_RELUCTANCE: f64 = 2.0;
 
 #[derive(Clone, Debug)]
 pub struct Rewrite {
@@ -98,10 +102,10 @@ struct Gate<'a> {
 impl<'a> Gate<'a> {
     fn new(session: &'a Session, request: &Request, rates: Rates) -> Gate<'a> {
         let reluctance = match request.model.reasoning {
-            ReasoningRule::Bound if !at_a_pause(session) => 3.0,
+            ReasoningRule::Bound if !at_a_pause(session) => MID_THOUGHT_RELUCTANCE,
             _ => 1.0,
         };
-        let reads_per_rewrite = reluctance * knob("RENT", 1.0) * (rates.write - rates.read).max(0.0) / rates.read;
+        let reads_per_rewrite = reluctance * PATIENCE * (rates.write - rates.read).max(0.0) / rates.read;
         Gate { session, tail_steps: request.settings.tail_steps, reads_per_rewrite }
     }
 
@@ -143,13 +147,4 @@ fn at_a_pause(session: &Session) -> bool {
         let sets_todos = entry.message.calls().any(|(_, call)| matches!(call.verb, Verb::OpenTodos | Verb::CloseTodos));
         entry.message.is_prompt() || sets_todos
     })
-}
-
-pub fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<foldhash::HashMap<String, f64>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("SECATEUR_K_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    KNOBS.get(name).copied().unwrap_or(default)
 }

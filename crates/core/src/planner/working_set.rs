@@ -6,7 +6,6 @@
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::draft::Draft;
-use super::knob;
 use crate::ledger::Ledger;
 use crate::names;
 use crate::tokens::Load;
@@ -14,6 +13,33 @@ use crate::transcript::{Call, Content, Outcome, PartId, Source, Verb};
 
 /// Only this many of the newest messages are weighed, which bounds the first fold of a long history.
 const HORIZON: usize = 300;
+/// A part stays if its chance of being needed is at least this much for each token that it adds.
+const CHANCE_PER_TOKEN: f64 = 2.5e-4;
+
+/// The chance of being needed before the next rewrite, and the age in messages at which it has halved.
+#[derive(Clone, Copy)]
+struct Odds(f64, f64);
+
+const NAME_IN_ARGUMENTS: Odds = Odds(0.05, 20.0);
+/// These two are shared out among the names of a result: the more it has, the less each one matters.
+const NAMES_IN_FILE: Odds = Odds(0.05, 20.0);
+const NAMES_IN_OUTPUT: Odds = Odds(0.03, 7.0);
+/// These three age from the file's last touch, not from the call.
+const WHOLE_FILE: Odds = Odds(0.25, 25.0);
+const PART_OF_FILE: Odds = Odds(0.1, 25.0);
+const EDITED_LINES: Odds = Odds(0.08, 25.0);
+/// A subagent's findings and the user's attachments are the costliest to get again.
+const BRIEFING: Odds = Odds(0.3, 30.0);
+const OTHER_RESULT: Odds = Odds(0.02, 7.0);
+/// Scales a file's odds by the age of the call that shows it.
+const COPY_OF_FILE: Odds = Odds(1.0, 100.0);
+
+impl Odds {
+    /// Falls slowly past the half-life: what has stayed in use for long tends to go on.
+    fn at(self, age: u32) -> f64 {
+        self.0 / (1.0 + (f64::from(age) / self.1).powf(1.5))
+    }
+}
 
 pub fn fill(draft: &mut Draft, ledger: &Ledger, appetite: f64, limit: Load) {
     let live = draft.live;
@@ -29,7 +55,7 @@ pub fn fill(draft: &mut Draft, ledger: &Ledger, appetite: f64, limit: Load) {
 
     let mut chances = Chances::new();
     for (name, last_use) in ledger.names_in_use() {
-        chances.add(name, knob("USED", 0.1) * fade(now - last_use, knob("USED_T", 20.0)));
+        chances.add(name, NAME_IN_ARGUMENTS.at(now - last_use));
     }
     let mut files = Files::default();
     let mut candidates = Vec::new();
@@ -37,18 +63,12 @@ pub fn fill(draft: &mut Draft, ledger: &Ledger, appetite: f64, limit: Load) {
         let age = now - id.message;
         let in_arguments: HashSet<_> = arguments.iter().flat_map(|text| names::compounds(text)).collect();
         for name in &in_arguments {
-            chances.add(name, knob("USED", 0.1) * fade(age, knob("USED_T", 20.0)));
+            chances.add(name, NAME_IN_ARGUMENTS.at(age));
         }
         let readable = draft.was_whole(id) && !matches!(content, Content::Reasoning(_));
         let in_body: HashSet<_> = names::compounds(if readable { content.body() } else { "" }).collect();
-        let is_file = content.call().is_none_or(Call::reads);
-        // The more names a result has, the less likely each one is to matter.
-        let (weight, life) = if is_file {
-            (knob("SEEN_F", 0.1), knob("SEEN_FT", 20.0))
-        } else {
-            (knob("SEEN_O", 0.05), knob("SEEN_OT", 7.0))
-        };
-        let each = weight * fade(age, life) / (in_body.len() as f64).powf(knob("SEEN_P", 0.5));
+        let odds = if content.call().is_none_or(Call::reads) { NAMES_IN_FILE } else { NAMES_IN_OUTPUT };
+        let each = odds.at(age) / (in_body.len() as f64).sqrt();
         for name in &in_body {
             chances.add(name, each);
         }
@@ -75,7 +95,7 @@ pub fn fill(draft: &mut Draft, ledger: &Ledger, appetite: f64, limit: Load) {
     };
 
     // Greedy by worth per token. Worth mostly falls as others are taken, so only the best is weighed again.
-    let threshold = knob("THETA", 1.0) * 1e-4 / appetite;
+    let threshold = CHANCE_PER_TOKEN / appetite;
     let mut queue: Vec<_> =
         candidates.iter().filter(|c| c.may_join(draft)).map(|c| (worth(c, draft, &chances), c)).collect();
     queue.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -90,11 +110,6 @@ pub fn fill(draft: &mut Draft, ledger: &Ledger, appetite: f64, limit: Load) {
             siblings[&candidate.id.message].iter().for_each(|part| part.mark_shown(draft, &mut chances));
         }
     }
-}
-
-/// Falls to a half at `half_life`, and slowly from there: what has stayed in use for long tends to go on.
-fn fade(age: u32, half_life: f64) -> f64 {
-    1.0 / (1.0 + (f64::from(age) / half_life).powf(knob("FADE", 1.5)))
 }
 
 struct Candidate<'a> {
@@ -133,9 +148,8 @@ impl Candidate<'_> {
             Some(call) if call.reads() || call.changes_files() => {
                 call.files.iter().map(|file| files.chance_of_edit(file, self.id, call, now)).sum()
             }
-            Some(call) if call.verb == Verb::Delegate => knob("TASK", 0.3) * fade(age, 30.0),
-            Some(_) => knob("OTHER", 0.02) * fade(age, 7.0),
-            None => knob("ATTACH", 0.3) * fade(age, 30.0),
+            Some(call) if call.verb != Verb::Delegate => OTHER_RESULT.at(age),
+            _ => BRIEFING.at(age),
         }
     }
 }
@@ -163,8 +177,7 @@ impl<'a> Chances<'a> {
         // Summed as integers, so that the order of a hash set cannot change a decision.
         let millionths: u64 =
             names.filter_map(|name| self.0.get(name)).map(|chance| (chance.min(1.0) * 1e6) as u64).sum();
-        let expected = millionths as f64 / 1e6;
-        knob("NAMES", 1.0) * (1.0 - (-expected / knob("SAT", 1.0)).exp()) * knob("SAT", 1.0)
+        1.0 - (millionths as f64 / -1e6).exp()
     }
 }
 
@@ -196,13 +209,12 @@ impl<'a> Files<'a> {
         if usage.last_whole > Some(id) {
             return 0.0;
         }
-        let weight = match call.verb {
-            Verb::Read => knob("F_READ", 0.2),
-            Verb::ReadPart => knob("F_PART", 0.1),
-            Verb::Write => knob("F_WRITE", 0.2),
-            _ => knob("F_EDIT", 0.08),
+        let odds = match call.verb {
+            Verb::Read | Verb::Write => WHOLE_FILE,
+            Verb::ReadPart => PART_OF_FILE,
+            _ => EDITED_LINES,
         };
-        let busy = 1.0 + knob("F_BUSY", 0.3) * f64::from(usage.changes.min(4));
-        weight * busy * fade(now - usage.last_touch, knob("F_T", 15.0)) * fade(now - id.message, knob("F_AGE", 100.0))
+        let busy = 1.0 + 0.2 * f64::from(usage.changes.min(4));
+        odds.at(now - usage.last_touch) * busy * COPY_OF_FILE.at(now - id.message)
     }
 }

@@ -126,7 +126,8 @@ impl<'a> Run<'a> {
 
     fn request(&mut self, model: &Model) -> Usage {
         let prefix_tokens = self.prefix_tokens + savings::overhead_tokens();
-        let request = Request { now: self.now, model, settings: self.settings, prefix: "", prefix_tokens };
+        let request =
+            Request { now: self.now, model, settings: self.settings, directory: "", prefix: "", prefix_tokens };
         let rewrite = planner::plan(&self.session, &request).ok().flatten();
         let rewritten = rewrite.is_some();
         if let Some(rewrite) = rewrite {

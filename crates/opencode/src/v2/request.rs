@@ -17,7 +17,7 @@ const USER_SHELL: &str = "The following shell command was executed by the user:"
 const DIRECTORY_CHANGE: &str = "The working directory has been changed to ";
 
 #[derive(Deserialize)]
-struct Group<'a> {
+pub struct Group<'a> {
     id: String,
     role: Role,
     /// Only what the user sent has any; a synthetic message has none.
@@ -76,8 +76,7 @@ struct Native<'a> {
     sealed: Option<&'a RawValue>,
 }
 
-pub fn read(json: &RawValue) -> serde_json::Result<Message> {
-    let group: Group = serde_json::from_str(json.get())?;
+pub fn read(group: Group) -> serde_json::Result<Message> {
     let mut content = Vec::new();
     let mut results: Vec<_> = group.results.into_iter().map(|result| (None, result)).collect();
     for (slot, raw) in group.content.into_iter().enumerate() {

@@ -5,17 +5,15 @@ use std::path::Path;
 use secateur_core::model::Model;
 use secateur_core::session::Request;
 use secateur_core::settings::Settings;
-use secateur_opencode::Host;
+use secateur_opencode::{HookMessage, Host};
 use secateur_setup::Paths;
 use secateur_store::{Origin, Store};
-use serde::Serialize;
-use serde_json::Value;
-use serde_json::value::RawValue;
+use serde_json::{Value, to_value};
 
 use super::indexer::Indexer;
 use super::tracked::Tracked;
 use super::wire::{
-    self, Attachment, Compacted, Feed, Hello, Open, Opened, Render, Rendered, ToolReply, UseTool, Welcome,
+    self, Attachment, Call, Compacted, Feed, Hello, Open, Opened, Render, Rendered, ToolReply, UseTool, Welcome,
 };
 use super::{fallback, listing};
 use crate::{VERSION, config, recall};
@@ -31,7 +29,7 @@ pub enum Failure {
     Stale,
     #[error("hello has to come first")]
     NoHello,
-    #[error("there is no method or tool named {0:?}")]
+    #[error("there is no tool named {0:?}")]
     Unknown(String),
     #[error("the plugin sent what the engine cannot read: {0}")]
     Protocol(#[from] serde_json::Error),
@@ -79,25 +77,16 @@ impl Engine {
         Engine { paths, state: None }
     }
 
-    pub fn call(&mut self, method: &str, params: &RawValue) -> Result<Value, Failure> {
-        fn answer<'a, P: serde::Deserialize<'a>, R: Serialize>(
-            params: &'a RawValue,
-            handle: impl FnOnce(P) -> Result<R, Failure>,
-        ) -> Result<Value, Failure> {
-            Ok(serde_json::to_value(handle(serde_json::from_str(params.get())?)?)?)
-        }
-        if method == "hello" {
-            return answer(params, |hello| self.hello(hello));
-        }
-        let state = self.state.as_mut().ok_or(Failure::NoHello)?;
-        match method {
-            "open" => answer(params, |open| state.open(open)),
-            "feed" => answer(params, |feed| state.with_fed(&feed, |_, _| Ok(()))),
-            "render" => answer(params, |render| state.render(&render)),
-            "compact" => answer(params, |render| state.compact(&render)),
-            "tool" => answer(params, |call| state.use_tool(call)),
-            _ => Err(Failure::Unknown(method.to_owned())),
-        }
+    pub fn call(&mut self, call: Call) -> Result<Value, Failure> {
+        let state = self.state.as_mut().ok_or(Failure::NoHello);
+        Ok(match call {
+            Call::Hello(hello) => to_value(self.hello(hello)?),
+            Call::Open(open) => to_value(state?.open(open)?),
+            Call::Feed(feed) => to_value(state?.with_fed(feed, |_, _| Ok(()))?),
+            Call::Render(render) => to_value(state?.render(render)?),
+            Call::Compact(render) => to_value(state?.compact(render)?),
+            Call::Tool(call) => to_value(state?.use_tool(call)?),
+        }?)
     }
 
     /// Does what the host need not wait for.
@@ -145,14 +134,15 @@ impl Serving {
     /// A session on which `work` fails is dropped, so that its next request starts from the store.
     fn with_fed<T>(
         &mut self,
-        feed: &Feed,
+        feed: Feed,
         work: impl FnOnce(&Serving, &mut Tracked) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let at = self.sessions.iter().rposition(|tracked| tracked.row.alias == feed.session).ok_or(Failure::Stale)?;
         let mut tracked = self.sessions.remove(at);
-        for (position, json) in &feed.messages {
-            tracked.listing.inbox.insert(*position, self.host.read_message(json)?);
-        }
+        tracked
+            .listing
+            .inbox
+            .extend(feed.messages.into_iter().map(|(position, HookMessage(message))| (position, message)));
         let outcome = work(self, &mut tracked)?;
         self.sessions.push(tracked);
         Ok(outcome)
@@ -160,18 +150,19 @@ impl Serving {
 
     fn with_request<T>(
         &mut self,
-        render: &Render,
+        render: Render,
         work: impl FnOnce(&Serving, &mut Tracked, &Request) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        self.with_fed(&render.feed, |serving, tracked| {
+        self.with_fed(render.feed, |serving, tracked| {
             if serving.store.revision(tracked.row.id)? != Some(tracked.row.revision) {
                 return Err(Failure::Stale);
             }
-            listing::follow(tracked, &serving.store, render)?;
+            listing::follow(tracked, &serving.store, render.keep..render.length, render.now)?;
             let request = Request {
                 now: render.now,
                 model: &Model::resolve(&render.model.listing(serving.host), &serving.settings),
                 settings: &serving.settings,
+                directory: &serving.directory,
                 prefix: &format!("{VERSION} {}", render.prefix),
                 prefix_tokens: render.prefix_chars.unwrap_or(USUAL_PREFIX_CHARS) / 4,
             };
@@ -179,7 +170,7 @@ impl Serving {
         })
     }
 
-    fn render(&mut self, render: &Render) -> Result<Rendered, Failure> {
+    fn render(&mut self, render: Render) -> Result<Rendered, Failure> {
         self.with_request(render, |serving, tracked, request| {
             let notices = tracked.advance(&serving.store, request)?;
             let patch = tracked.changed_patch(serving.host, &request.model.name);
@@ -190,7 +181,7 @@ impl Serving {
         })
     }
 
-    fn compact(&mut self, render: &Render) -> Result<Compacted, Failure> {
+    fn compact(&mut self, render: Render) -> Result<Compacted, Failure> {
         self.with_request(render, |serving, tracked, request| tracked.compact(&serving.store, serving.host, request))
     }
 

@@ -1,52 +1,74 @@
-//! Recognises a new session as a fork, and gives it its parent's state at the fork point.
+//! Recognises messages under new ids: those of a fork, which gets its parent's state at the fork point.
 
 use secateur_core::journal;
 use secateur_store::{SessionRow, Store, lineage};
 
 use super::engine::Failure;
+use super::listing::Listing;
 use super::tracked::Tracked;
 
-/// The messages from `first` on that a session has in common with a parent.
+/// The messages from `first` on that the host's list has in common with a stored session.
 struct Overlap {
-    parent: SessionRow,
+    row: SessionRow,
     first: u32,
     length: u32,
 }
 
-pub fn inherit(tracked: &mut Tracked, store: &Store) -> Result<(), Failure> {
-    let Some(Overlap { parent, first, length }) = find_parent(tracked, store)? else { return Ok(()) };
+/// For a list that starts with a message whose id we do not know.
+pub fn recognise(tracked: &mut Tracked, store: &Store) -> Result<(), Failure> {
+    let is_new = tracked.journal.is_empty() && tracked.aliases.is_empty();
+    let candidates = match journal::compaction_under_way(&tracked.journal, tracked.session.length()) {
+        _ if is_new => possible_parents(&tracked.listing, store)?,
+        // An undo can take a fork back behind a compaction, to messages that it has only under its parent's ids.
+        None => vec![tracked.row.alias.clone()],
+        Some(_) => Vec::new(),
+    };
+    let Some(Overlap { row, first, length }) = best_overlap(&tracked.listing, store, &candidates)? else {
+        return Ok(());
+    };
     let copies = tracked.listing.inbox.values().take(length as usize);
     let aliases: Vec<_> = copies.map(|message| message.header.alias.clone()).collect();
     tracked.listing.numbers = (first..first + length).collect();
-    tracked
-        .reshape(store, |writer| writer.inherit(&parent, first + length).and_then(|()| writer.rename(first, &aliases)))
+    tracked.reshape(store, |writer| {
+        if is_new {
+            writer.inherit(&row, first + length)?;
+        }
+        writer.rename(first, &aliases)
+    })
 }
 
-fn find_parent(tracked: &Tracked, store: &Store) -> Result<Option<Overlap>, Failure> {
-    let listing = &tracked.listing;
-    let Some(opening) = listing.inbox.values().next() else { return Ok(None) };
-    // OpenCode 1 names no parent, but its copies keep their times, which no other session shares.
-    let candidates =
-        if opening.header.time.is_some() { store.sessions_with(lineage(opening))? } else { listing.fork_of.clone() };
-    if candidates.is_empty() {
-        return Ok(None);
+/// OpenCode 1 names no parent, but a fork's messages keep their times, which no other session shares.
+fn possible_parents(listing: &Listing, store: &Store) -> Result<Vec<String>, Failure> {
+    let messages: Vec<_> = listing.inbox.values().collect();
+    let Some(opening) = messages.first().filter(|opening| opening.header.time.is_some()) else {
+        return Ok(listing.fork_of.clone());
+    };
+    let mut parents = store.sessions_with(lineage(opening))?;
+    // Straight after a compaction, all that is listed can be new to us. We were told of it between its two messages.
+    if let Some([request, summary]) = messages.windows(2).rfind(|pair| pair[1].header.compaction)
+        && let Some((from, to)) = request.header.time.zip(summary.header.time)
+    {
+        parents.extend(store.sessions_active_between(from, to)?);
     }
-    let ours: Vec<_> = listing.inbox.values().map(lineage).collect();
+    Ok(parents)
+}
+
+fn best_overlap(listing: &Listing, store: &Store, candidates: &[String]) -> Result<Option<Overlap>, Failure> {
     let mut best: Option<Overlap> = None;
+    let ours: Vec<_> = listing.inbox.values().filter(|_| !candidates.is_empty()).map(lineage).collect();
+    let is_compacted = listing.inbox.values().any(|message| message.header.compaction);
     for alias in candidates {
-        let Some(parent) = store.session(&alias)? else { continue };
-        let theirs = store.lineages(parent.id)?;
+        let Some(row) = store.session(alias)? else { continue };
+        let theirs = store.lineages(row.id)?;
         let common = |first: usize| theirs[first..].iter().zip(&ours).take_while(|(a, b)| a == b).count() as u32;
-        // An uncompacted session is listed from its start, wherever else its first message recurs.
-        let is_compacted = listing.inbox.values().any(|message| message.header.compaction);
-        let starts = if is_compacted { 0..theirs.len() } else { 0..theirs.len().min(1) };
+        // Without a compaction the list starts where the session does, wherever else its first message recurs.
+        let starts = if is_compacted || listing.compacting { 0..theirs.len() } else { 0..theirs.len().min(1) };
         let overlap = starts.map(|first| (common(first), first as u32)).max().filter(|(length, _)| *length > 0);
         let end = theirs.len() as u32;
-        let just_compacted =
-            opening.header.compaction && journal::compaction_under_way(&store.journal(parent.id)?, end).is_some();
+        let just_compacted = is_compacted && journal::compaction_under_way(&store.journal(row.id)?, end).is_some();
         let Some((length, first)) = overlap.or(just_compacted.then_some((0, end))) else { continue };
         if best.as_ref().is_none_or(|best| length > best.length) {
-            best = Some(Overlap { parent, first, length });
+            best = Some(Overlap { row, first, length });
         }
     }
     Ok(best)

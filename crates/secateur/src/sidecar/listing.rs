@@ -4,15 +4,16 @@
 //! its end has been undone. The list for a compaction also skips messages, and its end says nothing.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 
 use secateur_core::journal;
-use secateur_core::transcript::{Message, Role};
+use secateur_core::transcript::{Message, Millis, Role};
 use secateur_store::Store;
 
 use super::engine::Failure;
 use super::fork;
 use super::tracked::Tracked;
-use super::wire::{Open, Opened, Render};
+use super::wire::{Open, Opened};
 
 #[derive(Default)]
 pub struct Listing {
@@ -21,7 +22,7 @@ pub struct Listing {
     /// Messages fed since the last request, by position.
     pub inbox: BTreeMap<u32, Message>,
     pub fork_of: Vec<String>,
-    compacting: bool,
+    pub compacting: bool,
     /// The list starts before anything that we know, so it cannot be continuing our history.
     reaches_further_back: bool,
 }
@@ -55,22 +56,22 @@ pub fn open(tracked: &mut Tracked, open: Open) -> Opened {
     opened
 }
 
-/// Brings the history up to date with the list that `render` describes.
-pub fn follow(tracked: &mut Tracked, store: &Store, render: &Render) -> Result<(), Failure> {
+/// Brings the history up to date with a list whose `unknown` positions have been fed.
+pub fn follow(tracked: &mut Tracked, store: &Store, unknown: Range<u32>, now: Millis) -> Result<(), Failure> {
     let listing = &mut tracked.listing;
-    let is_complete = listing.inbox.range(render.keep..).map(|(at, _)| *at).eq(render.keep..render.length);
-    if render.keep as usize > listing.numbers.len() || !is_complete {
+    let is_complete = listing.inbox.range(unknown.start..).map(|(at, _)| *at).eq(unknown.clone());
+    if unknown.start as usize > listing.numbers.len() || !is_complete {
         return Err(Failure::Stale);
     }
-    listing.numbers.truncate(render.keep as usize);
-    if tracked.journal.is_empty() && tracked.aliases.is_empty() {
-        fork::inherit(tracked, store)?;
+    listing.numbers.truncate(unknown.start as usize);
+    if listing.numbers.is_empty() {
+        fork::recognise(tracked, store)?;
     }
 
     let known = tracked.listing.numbers.len() as u32;
     let mut new: Vec<_> = tracked.listing.inbox.split_off(&known).into_values().collect();
     let length = standing_length(tracked, &mut new);
-    tracked.retract(store, length, render.now)?;
+    tracked.retract(store, length, now)?;
     for (position, message) in std::mem::take(&mut tracked.listing.inbox) {
         tracked.refresh(tracked.listing.numbers[position as usize], message);
     }

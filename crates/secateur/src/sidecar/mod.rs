@@ -13,16 +13,18 @@ use std::io::{self, BufRead, Write};
 use secateur_setup::Paths;
 use serde::Deserialize;
 use serde_json::json;
-use serde_json::value::RawValue;
 
 use engine::{Engine, Failure};
 
 #[derive(Deserialize)]
-struct Envelope<'a> {
+struct Head {
     id: u64,
-    method: &'a str,
-    #[serde(borrow)]
-    params: &'a RawValue,
+}
+
+/// The plugin puts the id first, which spares a second pass over a long line.
+fn id_of(line: &[u8]) -> Option<u64> {
+    let head = [line.split(|byte| *byte == b',').next()?, b"}"].concat();
+    serde_json::from_slice(&head).or_else(|_| serde_json::from_slice(line)).ok().map(|Head { id }| id)
 }
 
 /// Serves until the input ends, which is the only sign that the host has gone.
@@ -31,10 +33,8 @@ pub fn serve(paths: Paths, mut input: impl BufRead, mut output: impl Write) -> i
     let mut line = Vec::new();
     while input.read_until(b'\n', &mut line)? > 0 {
         secateur_opencode::json::mend_surrogates(&mut line);
-        let (id, outcome) = match serde_json::from_slice::<Envelope>(&line) {
-            Ok(call) => (Some(call.id), engine.call(call.method, call.params)),
-            Err(error) => (None, Err(Failure::Protocol(error))),
-        };
+        let id = id_of(&line);
+        let outcome = serde_json::from_slice(&line).map_err(Failure::Protocol).and_then(|call| engine.call(call));
         let reply = match outcome {
             Ok(result) => json!({ "jsonrpc": "2.0", "id": id, "result": result }),
             Err(failure) => {

@@ -68,9 +68,8 @@ impl Tracked {
     /// Saves what is unsaved and whatever `also` writes, in one transaction.
     fn save_with(&mut self, store: &Store, also: impl FnOnce(&Writer) -> Result<()>) -> Result<()> {
         let writer = store.write(self.row.id, self.row.revision)?;
-        for number in &self.unsaved_messages {
-            writer.put_message(*number, &self.session.live()[number].message)?;
-        }
+        let unsaved = self.unsaved_messages.iter().map(|number| (*number, &self.session.live()[number].message));
+        writer.put_messages(&unsaved.collect::<Vec<_>>())?;
         writer.put_traffic(self.session.traffic())?;
         also(&writer)?;
         self.row.revision = writer.commit()?;

@@ -1,16 +1,27 @@
 //! What the plugin and the engine say to each other. `plugin/wire.ts` is generated from this file.
 
 use secateur_core::recall;
-use secateur_opencode::Host;
 use secateur_opencode::model::{CacheCost, Cost, HostModel, Limit, Tier};
 use secateur_opencode::patch::{Keep, Patch, PatchEntry};
+use secateur_opencode::{HookMessage, Host};
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use ts_rs::TS;
 
 /// The error code that asks the plugin to open the session again.
 pub const STALE: i32 = 409;
+
+/// A JSON-RPC method with its parameters.
+#[derive(Deserialize)]
+#[serde(tag = "method", content = "params", rename_all = "lowercase")]
+pub enum Call {
+    Hello(Hello),
+    Open(Open),
+    Feed(Feed),
+    Render(Render),
+    Compact(Render),
+    Tool(UseTool),
+}
 
 /// The first call to every engine.
 #[derive(Deserialize, TS)]
@@ -52,19 +63,17 @@ pub struct Opened {
 
 /// Messages in the host's shape, each with its position in the host's list.
 #[derive(Deserialize, TS)]
-pub struct Feed<'a> {
+pub struct Feed {
     pub session: String,
-    #[serde(borrow)]
-    #[ts(type = "[number, unknown][]")]
-    pub messages: Vec<(u32, &'a RawValue)>,
+    #[ts(type = "[number, Partial<Record<Host, unknown>>][]")]
+    pub messages: Vec<(u32, HookMessage)>,
 }
 
 /// The host's list is its first `keep` messages as last told, then those fed since.
 #[derive(Deserialize, TS)]
 #[serde(rename_all = "camelCase")]
-pub struct Render<'a> {
-    #[serde(borrow)]
-    pub feed: Feed<'a>,
+pub struct Render {
+    pub feed: Feed,
     pub keep: u32,
     pub length: u32,
     #[ts(type = "number")]

@@ -1,0 +1,7 @@
+mod agent;
+mod checkpoint;
+mod invariants;
+mod planner;
+mod recall;
+mod savings;
+mod validity;

@@ -1,0 +1,27 @@
+import { afterEach, beforeEach } from "bun:test"
+import { mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { SECATEUR_BINARY } from "../e2e/host/binaries.ts"
+
+/** Gives each test's engines a home of their own. */
+export function useScratchHome(): () => string {
+  const saved = { ...process.env }
+  let home = ""
+  beforeEach(() => {
+    home = mkdtempSync(join(tmpdir(), "secateur-"))
+    const folders = {
+      HOME: home,
+      XDG_DATA_HOME: join(home, "data"),
+      XDG_CONFIG_HOME: join(home, "config"),
+      OPENCODE_CONFIG_DIR: "",
+    }
+    Object.assign(process.env, folders, { SECATEUR_BIN: SECATEUR_BINARY })
+  })
+  afterEach(() => {
+    for (const name of Object.keys(process.env)) if (!(name in saved)) delete process.env[name]
+    Object.assign(process.env, saved)
+    rmSync(home, { recursive: true, force: true, maxRetries: 5 })
+  })
+  return () => home
+}

@@ -1,0 +1,168 @@
+// Stand-ins for both hosts, which pass one made-up history through the plugin's hooks.
+import plugin from "../../plugin/server.ts"
+
+export type Row = { id: string; time: number; tokens?: number } & (
+  | { kind: "user"; text: string }
+  | { kind: "step"; text?: string; calls: { id: string; path: string; result: string }[] }
+  | { kind: "compaction"; tailFrom?: string }
+)
+export type Chat = { id: string; rows: Row[]; forkOf?: string }
+
+export const WINDOW = 60_000
+const model = {
+  limit: { context: WINDOW, output: 4_000 },
+  cost: { input: 3, output: 15, cache: { read: 0.3, write: 3.75 } },
+}
+
+/** Requests come back as one string for each block. */
+export type Host = {
+  notices: string[]
+  request(chat: Chat): Promise<string[]>
+  /** Runs the hooks that precede a compaction which keeps the last `tail` rows. */
+  compact(chat: Chat, tail: number): Promise<void>
+  recall(chat: Chat, args: object): Promise<string>
+  stop(): Promise<void>
+}
+
+function sinceCompaction({ rows }: Chat) {
+  const at = rows.findLastIndex((row) => row.kind === "compaction")
+  const marker = rows[at]
+  const from = marker?.kind === "compaction" ? rows.findIndex((row) => row.id === marker.tailFrom) : -1
+  return { marker, tail: from < 0 ? [] : rows.slice(from, at), newer: rows.slice(at + 1) }
+}
+
+export async function opencode1(): Promise<Host> {
+  const notices: string[] = []
+  const client = {
+    config: { providers: async () => ({ data: { providers: [{ id: "p", models: { "claude-4": model } }] } }) },
+    session: { get: async () => ({ data: {} }) },
+    tui: { showToast: async ({ body }) => void notices.push(body.message) },
+    app: { log: async () => ({}) },
+  }
+  const hooks = await plugin.server({ client, directory: "/p" })
+  const messagesOf = (chat: Chat, row: Row) => {
+    const info = { id: row.id, sessionID: chat.id, time: { created: row.time } }
+    const user = { ...info, role: "user", agent: "build", model: { providerID: "p", modelID: "claude-4" } }
+    if (row.kind === "user") return [{ info: user, parts: [{ type: "text", text: row.text }] }]
+    if (row.kind === "compaction") {
+      const summary = {
+        ...info,
+        id: `${row.id}s`,
+        time: { created: row.time + 500 },
+        role: "assistant",
+        summary: true,
+        finish: "stop",
+      }
+      return [
+        { info: user, parts: [{ type: "compaction" }] },
+        { info: summary, parts: [{ type: "text", text: "A summary." }] },
+      ]
+    }
+    const calls = row.calls.map(({ id, path, result }) => {
+      return {
+        type: "tool",
+        tool: "read",
+        callID: id,
+        state: { status: "completed", input: { filePath: path }, output: result },
+      }
+    })
+    const parts = [{ type: "step-start" }, ...(row.text ? [{ type: "text", text: row.text }] : []), ...calls]
+    return [{ info: { ...info, role: "assistant", tokens: { input: row.tokens, output: 20 } }, parts }]
+  }
+  const transform = async (chat: Chat, rows: Row[]) => {
+    const messages = rows.flatMap((row) => messagesOf(chat, row))
+    await hooks["experimental.chat.messages.transform"]({}, { messages })
+    return messages.flatMap(({ info, parts }) =>
+      parts.flatMap(({ text, state }) =>
+        state ? [`call ${state.input.filePath}`, `result ${state.output}`] : text ? [`${info.role} ${text}`] : [],
+      ),
+    )
+  }
+  return {
+    notices,
+    request(chat) {
+      const { marker, tail, newer } = sinceCompaction(chat)
+      return transform(chat, [...(marker ? [marker] : []), ...tail, ...newer])
+    },
+    async compact(chat, keep) {
+      const { tail, newer } = sinceCompaction(chat)
+      const listed = [...tail, ...newer].filter((row) => row.kind !== "compaction")
+      await hooks["experimental.session.compacting"]({ sessionID: chat.id }, { context: [] })
+      await transform(chat, listed.slice(0, listed.length - keep))
+    },
+    recall: async (chat, args) => (await hooks.tool.recall.execute(args, { sessionID: chat.id })).output,
+    stop: hooks.dispose,
+  }
+}
+
+export async function opencode2(): Promise<Host> {
+  const notices: string[] = []
+  const hooks = {}
+  const tools = {}
+  const chats = new Map<string, Chat>()
+  let take = async () => ({ messages: [] })
+  const stop = await plugin.setup({
+    location: { directory: "/p" },
+    session: {
+      hook: async (name, hook) => Object.assign(hooks, { [name]: hook }),
+      get: async ({ sessionID }) => ({
+        fork: chats.get(sessionID)?.forkOf && { sessionID: chats.get(sessionID).forkOf },
+      }),
+    },
+    model: {
+      list: async () => ({ data: [{ providerID: "p", id: "claude-4", limit: model.limit, cost: [model.cost] }] }),
+    },
+    tool: { transform: async (edit) => edit({ add: (tool) => Object.assign(tools, { [tool.name]: tool }) }) },
+    event: { subscribe: async function* () {} },
+    rpc: {
+      async register(_, handlers) {
+        take = handlers.take
+        return { events: { emit: async () => void notices.push(...(await take()).messages) } }
+      },
+    },
+  })
+  const messagesOf = (row: Row) => {
+    const user = (text: string, metadata: object) => [
+      { id: row.id, role: "user", content: [{ type: "text", text }], metadata },
+    ]
+    if (row.kind === "user") return user(row.text, {})
+    if (row.kind === "compaction")
+      return user(`<conversation-checkpoint>At ${row.time}.</conversation-checkpoint>`, { keepID: "" })
+    const calls = row.calls.map(({ id, path }) => ({ type: "tool-call", id, name: "read", input: { path } }))
+    const results = row.calls.map(({ id, result }) => {
+      return {
+        role: "tool",
+        content: [{ type: "tool-result", id, name: "read", result: { type: "text", value: result } }],
+      }
+    })
+    return [
+      { id: row.id, role: "assistant", content: [...(row.text ? [{ type: "text", text: row.text }] : []), ...calls] },
+      ...results,
+    ]
+  }
+  const run = async (hook: string, chat: Chat) => {
+    chats.set(chat.id, chat)
+    const { marker, newer } = sinceCompaction(chat)
+    const messages = [...(marker ? [marker] : []), ...newer].flatMap(messagesOf)
+    const event = {
+      sessionID: chat.id,
+      model: { providerID: "p", id: "claude-4" },
+      system: [{ text: "x".repeat(9_000) }],
+      tools: {},
+      messages,
+    }
+    await hooks[hook](event)
+    return event.messages.flatMap(({ role, content }) =>
+      content.map(({ input, result, text }) =>
+        input ? `call ${input.path}` : result ? `result ${result.value}` : `${role} ${text}`,
+      ),
+    )
+  }
+  return {
+    notices,
+    request: (chat) => run("context", chat),
+    compact: async (chat) => void (await run("compaction", chat)),
+    recall: async (chat, args) => (await tools.recall.execute(args, { sessionID: chat.id })).content[0].text,
+    stop: async () => stop(),
+  }
+}
