@@ -12,7 +12,7 @@ for (const host of HOSTS) {
       sandbox.writeConfigFile("secateur.jsonc", `{\n  // A typing error.\n  "${MISSPELT_KEY}": 3\n}\n`),
     )
 
-    test("a misspelt key stops neither the turn nor Secateur, and the model is not told", async () => {
+    test("a misspelt key stops neither the turn nor Secateur, and the user is told but the model is not", async () => {
       const { work } = rig()
       const session = await rig().session(LARGE_MODELS.anthropic)
       const file = work.file()
@@ -20,6 +20,12 @@ for (const host of HOSTS) {
       expect(newestResult(last)).toContain(file.line)
       expect(occurrences(last, MISSPELT_KEY)).toBe(0)
       expect(last.tools.map((tool) => tool.name)).toContain("recall")
+
+      await rig().server.onScreen(session.id, async (screen) => {
+        await screen.until("Done.")
+        await screen.enter("Anything else?")
+        await screen.until(/tailStpes[\s\S]*tailSteps/)
+      })
     })
   })
 }

@@ -15,6 +15,8 @@ export type Host = {
   generation: 1 | 2
   binary: string
   environment: Record<string, string>
+  /** Start the terminal interface with a server that ends with it. */
+  screenFlags: string[]
   /** What goes in the global config directory, by path. */
   configFiles(providerUrl: string, models: Model[]): Record<string, object>
   sessions(api: Api, directory: string): Sessions

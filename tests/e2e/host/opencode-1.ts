@@ -15,6 +15,7 @@ export const opencode1: Host = {
     OPENCODE_DISABLE_EXTERNAL_SKILLS: "1",
     OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
   },
+  screenFlags: [],
   configFiles: (providerUrl, models) => ({
     "opencode.json": {
       autoupdate: false,

@@ -15,6 +15,7 @@ export const opencode2: Host = {
   generation: 2,
   binary: hostBinary("@opencode/cli"),
   environment: { OPENCODE_DISABLE_FREE_MODELS: "1" },
+  screenFlags: ["--standalone"],
   configFiles: (providerUrl, models) => ({
     "opencode.json": {
       update: "disable",

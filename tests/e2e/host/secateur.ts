@@ -18,7 +18,7 @@ export class Secateur {
   }
 
   install(): void {
-    if (!existsSync(SECATEUR_BINARY)) throw new Error(`${SECATEUR_BINARY} is missing: run \`cargo build --release\``)
+    if (!existsSync(SECATEUR_BINARY)) throw new Error(`${SECATEUR_BINARY} is missing: run \`cargo build\``)
     this.#sandbox.run(SECATEUR_BINARY, "install")
   }
 

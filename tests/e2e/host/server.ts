@@ -5,6 +5,7 @@ import type { Model } from "../provider/protocol.ts"
 import type { Api, Host, Sessions } from "./host.ts"
 import { eventually } from "./processes.ts"
 import type { Sandbox } from "./sandbox.ts"
+import { Screen } from "./screen.ts"
 
 /** Runs `opencode serve` in a sandbox. */
 export class HostServer {
@@ -60,6 +61,17 @@ export class HostServer {
   async restart(): Promise<void> {
     await this.stop()
     await this.start()
+  }
+
+  /** Hands a session over to the terminal interface. The server stays stopped. */
+  async onScreen(session: string, use: (screen: Screen) => Promise<void>): Promise<void> {
+    await this.stop()
+    const screen = new Screen(this.#host, this.#sandbox, this.#environment(), session)
+    try {
+      await use(screen)
+    } finally {
+      await screen.close()
+    }
   }
 
   #environment(): Record<string, string> {

@@ -14,7 +14,7 @@ export const USER_WORDS = [
 ] as const
 export const NESTED_RULE = "In this package, every amount is counted in whole cents."
 export const OPEN_TODO = "Report the unsigned audits to the release manager"
-export export const IMAGE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+export const IMAGE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 const STEPS_PER_TURN = 24
 /** In a control run no rewrite comes, and waiting for one would only fill the window. */

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::names;
 use crate::text;
 use crate::tokens::{self, Load};
-use crate::transcript::{Call, Content, Message, Outcome, PartId, Source, Verb};
+use crate::transcript::{Call, Content, Message, Outcome, PartId, Role, Source, Verb};
 use crate::view::{Live, View};
 use line::Line;
 
@@ -163,6 +163,8 @@ impl Ledger {
                     self.dialogue.insert(number, Said::Answer(text::excerpt(answer, 160)));
                 }
                 Content::Call(call) if call.reads() || call.changes_files() => self.absorb_files(id, call, detailed),
+                // The host has moved it into its system prompt.
+                _ if message.header.role == Role::System => {}
                 _ if !detailed && !content.call().is_some_and(line::is_test) => {}
                 _ => {
                     // Most words in a command's output are chatter, so few are taken on trust.
