@@ -6,7 +6,7 @@ use secateur_config::printable;
 use serde::Serialize;
 
 use crate::entry::{Entry, Target};
-use crate::host::Host;
+use crate::host::{Host, tui_entries};
 use crate::host_config::Configs;
 use crate::paths::unique;
 use crate::program::Program;
@@ -49,8 +49,7 @@ impl Finding {
 
 /// Checks for both hosts. A finding that holds for only one of them names it. Nothing is written.
 pub fn doctor(paths: &Paths, directory: &Path, bundle: &Bundle) -> Vec<Finding> {
-    let configs =
-        Configs::read(Host::ALL.into_iter().flat_map(|host| host.config_files(paths, Some(directory))), paths);
+    let configs = Configs::read(Host::ALL.into_iter().flat_map(|host| host.all_files(paths, Some(directory))), paths);
     let program = Program::new(paths);
     let [one, two] = Host::ALL.map(|host| {
         let entries = host.entries(paths, Some(directory), &configs);
@@ -60,6 +59,7 @@ pub fn doctor(paths: &Paths, directory: &Path, bundle: &Bundle) -> Vec<Finding> 
 
     let mut findings = on_both(&|view| view.unreadable_configs());
     findings.extend(on_both(&|view| view.registration()));
+    findings.extend(on_both(&|view| view.tui_registration()));
     if one.entries.iter().chain(&two.entries).any(|entry| entry.is_installed_copy(&program)) {
         findings.push(program_files(paths, &program, bundle));
     }
@@ -122,7 +122,7 @@ struct View<'a> {
 
 impl View<'_> {
     fn unreadable_configs(&self) -> Vec<Finding> {
-        let applying = self.host.config_files(self.paths, Some(self.directory));
+        let applying = self.host.all_files(self.paths, Some(self.directory));
         let broken = self.configs.unreadable.iter().filter(|(file, _)| applying.contains(file));
         let finding = |file: &Path, reason| {
             Finding::problem(&format!("Cannot read {}: {reason}.", file.display()), "Mend it, and check again.")
@@ -160,6 +160,16 @@ impl View<'_> {
             }
         };
         stale.chain([state]).collect()
+    }
+
+    /// Where the server half is missing too, that finding says it all.
+    fn tui_registration(&self) -> Vec<Finding> {
+        let provides = |entries: &[Entry]| entries.iter().any(|entry| entry.provides_secateur(self.program));
+        let tui = tui_entries(self.paths, Some(self.directory), self.configs);
+        if self.host == Host::Two || !provides(&self.entries) || provides(&tui) {
+            return Vec::new();
+        }
+        vec![Finding::warning("No tui.json or tui.jsonc lists Secateur, so its TUI half does not load.", RUN_INSTALL)]
     }
 
     fn switched_off_by(&self) -> Option<&Entry> {

@@ -93,6 +93,11 @@ impl Entry {
         *path == installed || fs::canonicalize(path).is_ok_and(|real| fs::canonicalize(installed).ok() == Some(real))
     }
 
+    /// Whether this is a copy of Secateur that loads, or that will once `install` has copied the program.
+    pub fn provides_secateur(&self, program: &Program) -> bool {
+        self.is_installed_copy(program) || self.is_secateur() && !self.is_missing()
+    }
+
     pub fn is_missing(&self) -> bool {
         matches!(&self.target, Target::Path(path) if !path.exists())
     }

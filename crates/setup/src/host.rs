@@ -10,6 +10,10 @@ use crate::{Error, Scope};
 
 /// Lowest priority first.
 pub(crate) const CONFIG_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
+/// Where OpenCode 1 looks for the TUI half of a plugin. Lowest priority first.
+pub(crate) const TUI_NAMES: [&str; 2] = ["tui.json", "tui.jsonc"];
+/// OpenCode 2 needs no entry in it, but starts it as a copy of the global `tui.json`, entries included.
+const SECOND_HOST_TUI_NAME: &str = "cli.json";
 /// Only OpenCode 1 reads it, and only in its global directory.
 const LEGACY_CONFIG_NAME: &str = "config.json";
 /// A variable that holds a whole config. It stands among the files under this name.
@@ -55,6 +59,22 @@ impl Host {
         self.config_dirs(paths, directory).iter().flat_map(|dir| self.loose_plugins(dir)).chain(listed).collect()
     }
 
+    /// Like `config_files`, for the TUI. Their lists add up.
+    pub fn tui_files(self, paths: &Paths, directory: Option<&Path>) -> Vec<PathBuf> {
+        if self == Self::Two {
+            return vec![paths.shared_config_dir().join(SECOND_HOST_TUI_NAME)];
+        }
+        // This search does not stop at the worktree root.
+        let above = directory.map(|directory| paths.dirs_down_to(directory)).unwrap_or_default();
+        let dirs = [above, self.config_dirs(paths, directory)].concat();
+        let global = tui_files_in(&paths.host_config_dir()).into_iter().chain(paths.custom_tui_file());
+        unique(global.chain(dirs.iter().flat_map(|dir| tui_files_in(dir))))
+    }
+
+    pub fn all_files(self, paths: &Paths, directory: Option<&Path>) -> Vec<PathBuf> {
+        [self.config_files(paths, directory), self.tui_files(paths, directory)].concat()
+    }
+
     fn project_dirs(self, paths: &Paths, directory: Option<&Path>) -> Vec<PathBuf> {
         match (self, directory) {
             (_, None) => Vec::new(),
@@ -87,16 +107,37 @@ impl Host {
     }
 }
 
+/// What OpenCode 1's TUI would load. OpenCode 2 finds the TUI half through the server's entry.
+pub(crate) fn tui_entries(paths: &Paths, directory: Option<&Path>, configs: &Configs) -> Vec<Entry> {
+    let files = Host::One.tui_files(paths, directory);
+    let listed = files.iter().filter_map(|file| configs.get(file)).flat_map(|config| config.entries(paths));
+    listed.filter(|entry| entry.is_in(ListKey::Shared)).collect()
+}
+
 /// Among OpenCode 1's global files the last `plugin` list replaces the others. Everywhere else lists add up.
 pub(crate) fn winning_global_list(paths: &Paths, configs: &Configs) -> Option<PathBuf> {
     first_host_global_files(paths).into_iter().rfind(|file| configs.get(file).is_some_and(HostConfig::has_shared_list))
 }
 
-/// The files that `install` and `uninstall` may edit for a scope, lowest priority first.
-pub(crate) fn scope_files(paths: &Paths, scope: &Scope) -> Result<Vec<PathBuf>, Error> {
+/// The files that `install` and `uninstall` may edit, lowest priority first.
+pub(crate) struct ScopeFiles {
+    pub server: Vec<PathBuf>,
+    tui: Vec<PathBuf>,
+}
+
+impl ScopeFiles {
+    pub fn all(&self) -> Vec<PathBuf> {
+        [&self.server[..], &self.tui].concat()
+    }
+}
+
+pub(crate) fn scope_files(paths: &Paths, scope: &Scope) -> Result<ScopeFiles, Error> {
     let Scope::Project(directory) = scope else {
         let custom = files_in(&paths.shared_config_dir());
-        return Ok(unique(first_host_global_files(paths).into_iter().chain(paths.custom_config_file()).chain(custom)));
+        let server = unique(first_host_global_files(paths).into_iter().chain(paths.custom_config_file()).chain(custom));
+        let tui = [paths.host_config_dir(), paths.shared_config_dir()].into_iter().flat_map(|dir| tui_files_in(&dir));
+        let tui = unique(tui.chain(paths.custom_tui_file()).chain(Host::Two.tui_files(paths, None)));
+        return Ok(ScopeFiles { server, tui });
     };
     if !directory.is_dir() {
         return Err(Error::NoProject(directory.clone()));
@@ -104,7 +145,11 @@ pub(crate) fn scope_files(paths: &Paths, scope: &Scope) -> Result<Vec<PathBuf>, 
     let (root, directory) = (project_root(directory), normalize(directory));
     let mut dirs: Vec<_> = directory.ancestors().take_while(|dir| dir.starts_with(&root)).collect();
     dirs.reverse();
-    Ok(dirs.into_iter().flat_map(|dir| [files_in(&dir.join(PROJECT_DIR)), files_in(dir)].concat()).collect())
+    let dirs = dirs.into_iter().flat_map(|dir| [dir.join(PROJECT_DIR), dir.to_owned()]);
+    Ok(ScopeFiles {
+        server: dirs.clone().flat_map(|dir| files_in(&dir)).collect(),
+        tui: dirs.flat_map(|dir| tui_files_in(&dir)).collect(),
+    })
 }
 
 pub(crate) fn project_root(directory: &Path) -> PathBuf {
@@ -113,6 +158,10 @@ pub(crate) fn project_root(directory: &Path) -> PathBuf {
 
 pub(crate) fn files_in(dir: &Path) -> Vec<PathBuf> {
     CONFIG_NAMES.iter().map(|name| dir.join(name)).collect()
+}
+
+pub(crate) fn tui_files_in(dir: &Path) -> [PathBuf; 2] {
+    TUI_NAMES.map(|name| dir.join(name))
 }
 
 fn first_host_global_files(paths: &Paths) -> Vec<PathBuf> {

@@ -9,12 +9,15 @@ use secateur_config::jsonc;
 use serde_json::{Value, json};
 
 use crate::entry::{Entry, ListKey, Listing};
-use crate::host::INLINE_CONFIG;
+use crate::host::{INLINE_CONFIG, TUI_NAMES};
 use crate::paths::unique;
 use crate::{Error, Paths, files, splice};
 
 /// OpenCode 1 would add the `$schema` line itself.
-const NEW_CONFIG: &str = "{\n  \"$schema\": \"https://opencode.ai/config.json\"\n}\n";
+fn new_config(file: &Path) -> String {
+    let schema = if TUI_NAMES.iter().any(|name| file.ends_with(name)) { "tui" } else { "config" };
+    format!("{{\n  \"$schema\": \"https://opencode.ai/{schema}.json\"\n}}\n")
+}
 
 /// Those of a set of config files that exist.
 #[derive(Default)]
@@ -49,8 +52,7 @@ impl Configs {
     pub fn get_or_create(&mut self, file: &Path) -> &mut HostConfig {
         let index = self.readable.iter().position(|config| config.file == file).unwrap_or(self.readable.len());
         if index == self.readable.len() {
-            let blank =
-                HostConfig { file: file.to_owned(), saved: None, text: NEW_CONFIG.to_owned(), value: json!({}) };
+            let blank = HostConfig { file: file.to_owned(), saved: None, text: new_config(file), value: json!({}) };
             self.readable.push(blank);
         }
         &mut self.readable[index]

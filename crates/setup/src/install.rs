@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::entry::{Entry, ListKey};
-use crate::host::{CONFIG_NAMES, Host, files_in, project_root, scope_files, winning_global_list};
+use crate::host::{
+    CONFIG_NAMES, Host, files_in, project_root, scope_files, tui_entries, tui_files_in, winning_global_list,
+};
 use crate::host_config::{Configs, HostConfig};
 use crate::paths::{SETTINGS_FILE, SETTINGS_FILES};
 use crate::program::Program;
@@ -54,6 +57,7 @@ pub fn install(paths: &Paths, scope: Scope, bundle: &Bundle) -> Result<Installed
     for host in Host::ALL {
         plan.register_with(host)?;
     }
+    plan.register_tui()?;
     plan.configs.require_writable()?;
 
     let (written, removed) = plan.program.update(bundle)?;
@@ -81,6 +85,8 @@ struct Plan<'a> {
     /// How a config names the installed plugin.
     spec: String,
     editable: Vec<PathBuf>,
+    /// Those of `editable` that are not the TUI's.
+    server_files: Vec<PathBuf>,
     configs: Configs,
     receipt: Receipt,
     registrations: Vec<Registration>,
@@ -94,12 +100,13 @@ impl<'a> Plan<'a> {
         };
         let program = Program::new(paths);
         let spec = program.plugin_dir().into_os_string().into_string().map_err(|dir| Error::NotUnicode(dir.into()))?;
-        let editable = scope_files(paths, scope)?;
-        let applying = Host::ALL.into_iter().flat_map(|host| host.config_files(paths, project));
+        let files = scope_files(paths, scope)?;
+        let (editable, server_files) = (files.all(), files.server);
+        let applying = Host::ALL.into_iter().flat_map(|host| host.all_files(paths, project));
         let configs = Configs::read(editable.iter().cloned().chain(applying), paths);
         configs.require(&editable)?;
         let receipt = Receipt::read(paths);
-        Ok(Self { paths, project, program, spec, editable, configs, receipt, registrations: Vec::new() })
+        Ok(Self { paths, project, program, spec, editable, server_files, configs, receipt, registrations: Vec::new() })
     }
 
     /// A second entry beside one for a checkout or an old data directory would run twice, or fail at every start.
@@ -116,10 +123,7 @@ impl<'a> Plan<'a> {
 
     /// Adds an entry only where the host has none: a later entry would discard the options of an earlier one.
     fn register_with(&mut self, host: Host) -> Result<(), Error> {
-        let loads =
-            |entry: &Entry| entry.is_installed_copy(&self.program) || entry.is_secateur() && !entry.is_missing();
-        if let Some(entry) = host.entries(self.paths, self.project, &self.configs).into_iter().rfind(loads) {
-            self.report(entry.origin, RegistrationChange::Kept);
+        if self.keep_one_of(host.entries(self.paths, self.project, &self.configs)) {
             return Ok(());
         }
         // OpenCode 1 goes first and takes the shared list, which OpenCode 2 reads too unless it skips that file.
@@ -127,14 +131,42 @@ impl<'a> Plan<'a> {
             Host::One => (self.winning_list().unwrap_or_else(|| self.main_file()), ListKey::Shared),
             Host::Two => (self.main_file(), ListKey::SecondHost),
         };
-        let options = self.secateur_entries().filter_map(|entry| entry.listing?.options).last();
+        let tui_files = Host::ALL.map(|host| host.tui_files(self.paths, self.project)).concat();
+        let for_server = self.secateur_entries().filter(|entry| !tui_files.contains(&entry.origin));
+        let options = for_server.filter_map(|entry| entry.listing?.options).last();
+        self.add(file, key, options.as_ref())
+    }
+
+    /// OpenCode 1 loads the TUI half only from a TUI config.
+    fn register_tui(&mut self) -> Result<(), Error> {
+        if self.keep_one_of(tui_entries(self.paths, self.project, &self.configs)) {
+            return Ok(());
+        }
+        // Beside a project's entry, so that both halves cover the same directories.
+        let mut registered = self.registrations.iter().map(|registration| &registration.file);
+        let in_project = registered.find(|file| self.project.is_some() && self.server_files.contains(file));
+        let beside = in_project.cloned().unwrap_or_else(|| self.main_file());
+        let [json, jsonc] = tui_files_in(&beside.with_file_name(""));
+        // A new `tui.json` would keep OpenCode 1 from moving an old theme and keybinds into one, and OpenCode 2
+        // would copy it.
+        let only_json = self.configs.get(&json).is_some() && self.configs.get(&jsonc).is_none();
+        self.add(if only_json { json } else { jsonc }, ListKey::Shared, None)
+    }
+
+    /// Reports the entry that already provides Secateur, and tells whether there is one.
+    fn keep_one_of(&mut self, entries: Vec<Entry>) -> bool {
+        let kept = entries.into_iter().rfind(|entry| entry.provides_secateur(&self.program));
+        kept.map(|entry| self.report(entry.origin, RegistrationChange::Kept)).is_some()
+    }
+
+    fn add(&mut self, file: PathBuf, key: ListKey, options: Option<&Value>) -> Result<(), Error> {
         let config = self.configs.get_or_create(&file);
         let additions = self.receipt.note(&file);
         additions.file |= file.symlink_metadata().is_err();
         if !config.has_list(key) {
             additions.lists.insert(key.name().to_owned());
         }
-        config.add(key, &self.spec, options.as_ref())?;
+        config.add(key, &self.spec, options)?;
         self.report(file, RegistrationChange::Added);
         Ok(())
     }
@@ -148,7 +180,7 @@ impl<'a> Plan<'a> {
     /// A file that both hosts read: the nearest that exists, or else a new one.
     fn main_file(&self) -> PathBuf {
         let (candidates, dir) = match self.project {
-            Some(directory) => (self.editable.clone(), project_root(directory)),
+            Some(directory) => (self.server_files.clone(), project_root(directory)),
             None => (files_in(&self.paths.shared_config_dir()), self.paths.shared_config_dir()),
         };
         let existing = candidates.into_iter().rfind(|file| self.configs.get(file).is_some());

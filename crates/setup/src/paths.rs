@@ -79,6 +79,10 @@ impl Paths {
         self.custom_config_dir().unwrap_or_else(|| self.host_config_dir())
     }
 
+    pub(crate) fn custom_tui_file(&self) -> Option<PathBuf> {
+        self.path_var("OPENCODE_TUI_CONFIG")
+    }
+
     pub(crate) fn host_cache_dir(&self) -> PathBuf {
         self.xdg("XDG_CACHE_HOME", ".cache").join("opencode")
     }

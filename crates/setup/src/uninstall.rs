@@ -25,7 +25,7 @@ pub struct Uninstalled {
 
 /// The store and the user's settings stay.
 pub fn uninstall(paths: &Paths, scope: Scope) -> Result<Uninstalled, Error> {
-    let editable = scope_files(paths, &scope)?;
+    let editable = scope_files(paths, &scope)?.all();
     let mut configs = Configs::read(editable.clone(), paths);
     configs.require(&editable)?;
     let mut receipt = Receipt::read(paths);
@@ -72,7 +72,7 @@ fn unregister(config: &mut HostConfig, additions: &Additions, paths: &Paths) -> 
 }
 
 fn users(paths: &Paths, program: &Program, receipt: &Receipt) -> Vec<PathBuf> {
-    let global = Host::ALL.into_iter().flat_map(|host| host.config_files(paths, None));
+    let global = Host::ALL.into_iter().flat_map(|host| host.all_files(paths, None));
     let configs = Configs::read(global.chain(receipt.configs.keys().cloned()), paths);
     let loaded = Host::ALL.into_iter().flat_map(|host| host.entries(paths, None, &configs));
     let entries = loaded.chain(configs.readable.iter().flat_map(|config| config.entries(paths)));

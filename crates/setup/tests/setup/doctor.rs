@@ -59,7 +59,7 @@ fn only_different_registrations_are_a_double_install() {
 #[test]
 fn a_checkout_is_not_the_installed_copy() {
     let machine = Machine::new(&[(JSON, r#"{"plugin": ["~/checkout"]}"#), ("checkout/package.json", MANIFEST)]);
-    assert_complaints(&machine, &["Warning: Secateur loads from $HOME/checkout"]);
+    assert_complaints(&machine, &["Warning: Secateur loads from $HOME/checkout", "Warning: OpenCode 1: No tui.json"]);
 }
 
 #[test]

@@ -28,7 +28,8 @@ fn mode(machine: &Machine, name: &str) -> u32 {
 fn a_fresh_machine_gets_the_program_a_config_and_a_starter() {
     let machine = Machine::new(&[]);
     let report = machine.install(Global);
-    assert_eq!(report.registrations, [Registration { file: machine.path(JSON), change: RegistrationChange::Added }]);
+    let added = |name| Registration { file: machine.path(name), change: RegistrationChange::Added };
+    assert_eq!(report.registrations, [JSON, TUI_JSONC].map(added));
     assert_eq!(machine.json(JSON)["plugin"], json!(["$PLUGIN"]));
     assert_eq!(machine.read(&format!("{PLUGIN}/../bin/secateur")), "binary");
     assert_eq!(machine.read(&format!("{PLUGIN}/hosts/one.ts")), "// one");
@@ -184,9 +185,9 @@ fn a_project_with_a_config_gets_no_second_one() {
 fn a_global_install_already_covers_a_project() {
     let machine = Machine::new(&[]);
     machine.install(Global);
-    let kept = Registration { file: machine.path(JSON), change: RegistrationChange::Kept };
-    assert_eq!(machine.install(machine.project()).registrations, [kept]);
-    assert!(!machine.has(PROJECT_JSON));
+    let kept = |name| Registration { file: machine.path(name), change: RegistrationChange::Kept };
+    assert_eq!(machine.install(machine.project()).registrations, [JSON, TUI_JSONC].map(kept));
+    assert!(!machine.has(PROJECT_JSON) && !machine.has(PROJECT_TUI));
 }
 
 #[test]

@@ -4,4 +4,5 @@ mod doctor;
 mod install;
 mod machine;
 mod paths;
+mod tui;
 mod uninstall;

@@ -55,7 +55,7 @@ fn the_program_stays_until_its_last_registration_goes() {
     let machine = Machine::new(&[]);
     machine.install(machine.project());
     machine.install(Global);
-    assert_eq!(machine.uninstall(Global).still_used_by, [machine.path(PROJECT_JSON)]);
+    assert_eq!(machine.uninstall(Global).still_used_by, [PROJECT_JSON, PROJECT_TUI].map(|name| machine.path(name)));
     assert_eq!(machine.complaints(), [""; 0]);
     machine.uninstall(machine.project());
     assert!(!machine.has(".local/share/secateur") && !machine.has(PROJECT_JSON));
@@ -65,7 +65,7 @@ fn the_program_stays_until_its_last_registration_goes() {
 fn leaving_a_project_spares_the_global_install() {
     let machine = Machine::new(&[]);
     machine.install(Global);
-    assert_eq!(machine.uninstall(machine.project()).still_used_by, [machine.path(JSON)]);
+    assert_eq!(machine.uninstall(machine.project()).still_used_by, [JSON, TUI_JSONC].map(|name| machine.path(name)));
     assert_eq!(machine.complaints(), [""; 0]);
 }
 
@@ -75,7 +75,7 @@ fn a_broken_project_keeps_the_program_and_a_deleted_one_does_not() {
     machine.install(machine.project());
     machine.write(PROJECT_JSON, "{");
     assert!(secateur_setup::uninstall(&machine.paths, machine.project()).is_err());
-    assert_eq!(machine.uninstall(Global).still_used_by, [machine.path(PROJECT_JSON)]);
+    assert_eq!(machine.uninstall(Global).still_used_by, [PROJECT_TUI, PROJECT_JSON].map(|name| machine.path(name)));
     assert_eq!(machine.read(PROJECT_JSON), "{");
     std::fs::remove_dir_all(machine.path("project")).unwrap();
     machine.uninstall(Global);
