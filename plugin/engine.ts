@@ -1,7 +1,8 @@
 // Runs `secateur serve` and calls it. Every wait is bounded, and a dead engine is started again.
 import { type ChildProcess, spawn } from "node:child_process"
 import { fileURLToPath } from "node:url"
-import { type Hello, type Methods, VERSION } from "./wire.ts"
+import { type Notify, warning } from "./notices.ts"
+import { type Hello, type Methods, USUAL_WELCOME, VERSION, type Welcome } from "./wire.ts"
 
 const TIMEOUT_MS = 10_000
 /** A search may first have to index a long history. */
@@ -52,7 +53,7 @@ class Process {
       const id = ++this.calls
       const line = `${JSON.stringify({ id, jsonrpc: "2.0", method, params })}\n`
       this.child.stdin?.write(line)
-      const timeout = method === "tool" ? TOOL_TIMEOUT_MS : TIMEOUT_MS
+      const timeout = method === "tool" || method === "command" ? TOOL_TIMEOUT_MS : TIMEOUT_MS
       const timer = setTimeout(() => this.end(new Error("the engine did not answer")), timeout)
       this.waiting.set(id, (reply) => {
         clearTimeout(timer)
@@ -89,16 +90,18 @@ class Process {
 }
 
 export class Engine {
-  private running?: { process: Process; ready: Promise<unknown> }
+  /** What the settings make of the plugin. */
+  readonly welcome: Promise<Welcome>
+  private running?: { process: Process; ready: Promise<Welcome> }
   private failures = 0
   private pausedUntil = 0
 
   constructor(
     private hello: Omit<Hello, "version">,
-    private notify: (message: string) => void,
+    private notify: Notify,
   ) {
-    // Starting now spares the first request the wait, and shows mistakes in the settings early.
-    this.connect().catch(() => {})
+    this.running = this.start()
+    this.welcome = bounded(this.running.ready).then((welcome) => welcome ?? USUAL_WELCOME)
   }
 
   async call<M extends keyof Methods>(method: M, params: Methods[M][0]): Promise<Methods[M][1]> {
@@ -116,7 +119,7 @@ export class Engine {
   private async connect(): Promise<Process> {
     const failure = this.running?.process.failure
     if (failure && performance.now() < this.pausedUntil) throw failure
-    if (failure instanceof Death) this.notify("The engine stopped and is being restarted. Nothing is lost.")
+    if (failure instanceof Death) this.notify(warning("The engine stopped and is being restarted. Nothing is lost."))
     if (failure || !this.running) {
       // The first restart is immediate. After that, an engine that keeps failing must not slow every request.
       const pause = failure ? Math.min(FIRST_PAUSE_MS * 2 ** this.failures++, LONGEST_PAUSE_MS) : 0
@@ -132,7 +135,8 @@ export class Engine {
     const process = new Process()
     const ready = process.call("hello", { ...this.hello, version: VERSION }).then(
       (welcome) => {
-        for (const notice of (welcome as Methods["hello"][1]).notices) this.notify(notice)
+        for (const notice of (welcome as Welcome).notices) this.notify(notice)
+        return welcome as Welcome
       },
       (error) => {
         process.end(error)

@@ -1,16 +1,30 @@
 // The plugin for OpenCode 1.
+import { type Actions, asText, lineOf, runCommand, slashCommands } from "./commands.ts"
 import { bounded, Engine } from "./engine.ts"
 import { inOrder, type Message, shapes } from "./messages1.ts"
-import { guarded, once } from "./notices.ts"
+import { CHANNEL, guarded, notifier, toastOf } from "./notices.ts"
 import { type Request, Sessions } from "./sessions.ts"
-import { COMPACTION_NOTE, type Cost, type Limit, TOOLS } from "./wire.ts"
+import type { Cost, Limit, Welcome } from "./wire.ts"
 
 type Model = { limit?: Limit; cost?: Cost & { tiers?: Cost[]; experimentalOver200K?: Cost } }
 type Answer<T> = Promise<{ data?: T }>
 
+type Path = { path: { id: string } }
+type Config = { compaction?: { reserved?: number }; command?: object; agent?: object }
+
+/** A hidden agent without tools, for side calls. */
+const DRAFTER = "secateur"
+
 type Client = {
   config: { providers(): Answer<{ providers?: { id: string; models: Record<string, Model> }[] }> }
-  session: { get(request: { path: { id: string } }): Answer<{ parentID?: string }> }
+  session: {
+    get(request: Path): Answer<{ parentID?: string }>
+    create(request: { body: { parentID: string; title: string } }): Answer<{ id: string }>
+    delete(request: Path): Answer<unknown>
+    messages(request: Path & { query: { limit: number } }): Answer<Message[]>
+    prompt(request: Path & { body: object }): Answer<Message & { info: { error?: { data?: { message?: string } } } }>
+    promptAsync(request: Path & { body: object }): Answer<unknown>
+  }
   tui: {
     showToast(request: { body: { title: string; message: string; variant: string; duration: number } }): Answer<unknown>
   }
@@ -29,17 +43,59 @@ export async function server({ client, directory }: { client: Client; directory:
   const started = new Promise<void>((resolve) => {
     hostIsUp = resolve
   })
-  const notify = once(async (message) => {
+  const notify = notifier(async (notice) => {
     await started
-    await client.app.log({ body: { service: "secateur", level: "warn", message } })
-    await client.tui.showToast({ body: { title: "Secateur", message, variant: "warning", duration: 15_000 } })
+    if (notice.warning) await client.app.log({ body: { service: "secateur", level: "warn", message: notice.text } })
+    await client.tui.showToast({ body: toastOf(notice) })
   })
   const engine = new Engine({ host: "v1", directory, options }, notify)
+  const welcome = await engine.welcome
+  if (!welcome.enabled) {
+    engine.close()
+    return {}
+  }
+
+  /** A prompt that names no agent and model would switch the session to the defaults. */
+  async function post(id: string, body: object) {
+    const info = (await client.session.messages({ path: { id }, query: { limit: 1 } })).data?.at(-1)?.info
+    const model = info?.model ?? (info?.modelID && { providerID: info.providerID, modelID: info.modelID })
+    return client.session.promptAsync({
+      path: { id },
+      body: { agent: info?.agent, model: model || undefined, ...body },
+    })
+  }
+  const actions: Actions = {
+    resume: (id, text) => post(id, { parts: [{ type: "text", text, synthetic: true }] }),
+    async draft(parentID, text, { providerID, id: modelID }) {
+      const path = { id: (await client.session.create({ body: { parentID, title: "Secateur" } })).data?.id ?? "" }
+      try {
+        const body = { agent: DRAFTER, model: { providerID, modelID }, parts: [{ type: "text", text }] }
+        const { data } = await client.session.prompt({ path, body })
+        if (!data || data.info.error)
+          throw new Error(`${providerID}/${modelID} failed: ${data?.info.error?.data?.message ?? "no answer"}`)
+        return data.parts.map((part) => (part.type === "text" ? part.text : "")).join("")
+      } finally {
+        await client.session.delete({ path })
+      }
+    },
+  }
+  const channel = new BroadcastChannel(CHANNEL)
+  channel.unref()
+  channel.onmessage = async ({ data: { id, order, directory: wanted } }) => {
+    if (!order || wanted !== directory) return
+    hostIsUp()
+    channel.postMessage({ id })
+    channel.postMessage({ id, answer: await runCommand(engine, actions, order) })
+  }
+
   const familyOf = async (id: string) => ({
     parent: (await bounded(client.session.get({ path: { id } })))?.data?.parentID ?? null,
     forkOf: [],
   })
-  const sessions = new Sessions(engine, shapes, familyOf, notify)
+  const sessions = new Sessions(engine, shapes, familyOf, actions, notify)
+  /** The host shows its system prompt after the messages, so each request is told of the last one's. */
+  const systems = new Map<string, string[]>()
+  const awaitingSystem = new Set<string>()
   const models = new Map<string, Model>()
   const compacting: string[] = []
   let reserved: number | undefined
@@ -56,10 +112,15 @@ export async function server({ client, directory }: { client: Client; directory:
     const model = models.get(`${provider}/${id}`) ?? {}
     // The system prompt holds the date, and each agent has its own tools.
     const prefix = `${info?.agent} ${new Date(Date.now()).toDateString()}`
-    return { model: { provider, id, limit: model.limit, cost: tiers(model), reserved }, prefix, prefixChars: null }
+    return {
+      model: { provider, id, limit: model.limit, cost: tiers(model), reserved },
+      prefix,
+      prefixChars: null,
+      system: systems.get(info?.sessionID ?? ""),
+    }
   }
 
-  const tool = ({ name, description, parameters }: (typeof TOOLS)[number]) => ({
+  const tool = ({ name, description, parameters }: Welcome["tools"][number]) => ({
     description,
     args: parameters.properties,
     async execute(args: unknown, { sessionID }: { sessionID: string }) {
@@ -69,22 +130,50 @@ export async function server({ client, directory }: { client: Client; directory:
   })
 
   return {
-    tool: Object.fromEntries(TOOLS.map((definition) => [definition.name, tool(definition)])),
-    dispose: async () => engine.close(),
+    tool: Object.fromEntries(welcome.tools.map((definition) => [definition.name, tool(definition)])),
+    async dispose() {
+      channel.close()
+      engine.close()
+    },
 
-    async config(config: { compaction?: { reserved?: number } }) {
+    async config(config: Config) {
       reserved = config.compaction?.reserved
+      const commands = slashCommands().map(({ name, description }) => [name, { description, template: "$ARGUMENTS" }])
+      config.command = { ...config.command, ...Object.fromEntries(commands) }
+      const drafter = { mode: "subagent", hidden: true, prompt: "Do as the message says.", permission: { "*": "deny" } }
+      config.agent = { ...config.agent, [DRAFTER]: drafter }
+    },
+
+    // For clients other than the terminal. Only a throw keeps the host from calling the model.
+    async "command.execute.before"(input: { command: string; sessionID: string; arguments: string }) {
+      if (!slashCommands().some(({ name }) => name === input.command)) return
+      const order = { session: input.sessionID, line: lineOf(input.command, input.arguments), confirmed: false }
+      const text = asText(await runCommand(engine, actions, order))
+      if (order.line !== "resume")
+        await post(input.sessionID, { noReply: true, parts: [{ type: "text", text, ignored: true }] })
+      throw new Error("Secateur has handled this command.")
+    },
+
+    "tool.execute.before": ({ sessionID, tool }: { sessionID: string; tool: string }, { args }: { args: unknown }) =>
+      sessions.guard(sessionID, tool, args),
+
+    async "experimental.chat.system.transform"(
+      { sessionID = "" }: { sessionID?: string },
+      { system }: { system: string[] },
+    ) {
+      if (awaitingSystem.delete(sessionID)) systems.set(sessionID, [...system])
+      if (systems.size > 32) systems.delete(systems.keys().next().value as string)
     },
 
     // Left to itself, the host declares every argument required.
     async "tool.definition"({ toolID }: { toolID: string }, output: { jsonSchema?: unknown }) {
-      const definition = TOOLS.find(({ name }) => name === toolID)
+      const definition = welcome.tools.find(({ name }) => name === toolID)
       if (definition) output.jsonSchema = definition.parameters
     },
 
     async "experimental.session.compacting"({ sessionID }: { sessionID: string }, output: { context: string[] }) {
       compacting.push(sessionID)
-      output.context.push(COMPACTION_NOTE)
+      output.context.push(welcome.compactionNote)
     },
 
     "experimental.chat.messages.transform": guarded(
@@ -96,6 +185,8 @@ export async function server({ client, directory }: { client: Client; directory:
         if (!session) return void compacting.pop()
         const isCompaction = compacting.includes(session)
         if (isCompaction) compacting.splice(compacting.indexOf(session), 1)
+        if (messages[0]?.info.agent === DRAFTER) return
+        if (!isCompaction) awaitingSystem.add(session)
         const list = inOrder(messages)
         const request = await requestOf(list)
         const view = isCompaction

@@ -1,10 +1,11 @@
 // The plugin for OpenCode 2.
+import { type Actions, asText, lineOf, type Order, runCommand, slashCommands } from "./commands.ts"
 import { bounded, Engine } from "./engine.ts"
 import { withoutEngine } from "./fallback.ts"
 import { flattened, type Group, grouped, type Message, shapes } from "./messages2.ts"
-import { guarded, NOTICES_RPC, once } from "./notices.ts"
+import { guarded, notifier, RPC } from "./notices.ts"
 import { type Family, type Request, Sessions } from "./sessions.ts"
-import { type Cost, type HostModel, type Limit, TOOLS } from "./wire.ts"
+import type { Cost, HostModel, Limit, Notice } from "./wire.ts"
 
 const MAX_FORK_DEPTH = 16
 const MAX_USAGE_REPORTS = 500
@@ -20,15 +21,25 @@ type Hook = {
 type Model = { providerID: string; id: string; limit?: Limit; cost?: Cost[]; settings?: { cache?: { ttl?: string } } }
 type HostEvent = { type: string; data: { assistantMessageID?: string; tokens?: unknown } }
 
+type Registry = { transform(edit: (registry: { add(entry: unknown): void }) => void): Promise<unknown> }
+
 type Context = {
   location: { directory: string }
   options?: unknown
   session?: {
     hook(name: string, hook: (event: Hook) => Promise<void>): Promise<unknown>
+    synthetic(request: { sessionID: string; text: string; description: string; resume: boolean }): Promise<unknown>
     get(request: { sessionID: string }): Promise<{ parentID?: string; fork?: { sessionID: string } }>
   }
   model: { list(): Promise<{ data: Model[] }> }
-  tool: { transform(edit: (tools: { add(tool: unknown): void }) => void): Promise<unknown> }
+  experimental: { generate: { text(request: { prompt: string; model: Hook["model"] }): Promise<{ text: string }> } }
+  tool: Registry & {
+    hook(
+      name: string,
+      hook: (call: { sessionID: string; tool: string; input: unknown }) => Promise<void>,
+    ): Promise<unknown>
+  }
+  command: Registry
   event: { subscribe(options: { signal: AbortSignal }): AsyncIterable<HostEvent> }
   rpc: {
     register(
@@ -43,15 +54,24 @@ export async function setup(context: Context) {
   // OpenCode 1 also calls this, with no sessions, for a plugin in its `plugins` folder.
   if (!host) return
 
-  // The server half cannot show anything, so `tui.ts` collects these.
-  const unshown: string[] = []
-  const rpc = await context.rpc.register(NOTICES_RPC, { take: async () => ({ messages: unshown.splice(0) }) })
-  const notify = once(async (message) => {
-    console.warn(`secateur: ${message}`)
-    unshown.push(message)
+  const actions: Actions = {
+    draft: async (_, prompt, model) => (await context.experimental.generate.text({ prompt, model })).text,
+    resume: (sessionID, text) => host.synthetic({ sessionID, text, description: "Resumed", resume: true }),
+  }
+  // The server half cannot show anything, so the TUI half collects these.
+  const unshown: Notice[] = []
+  const rpc = await context.rpc.register(RPC, {
+    take: async () => ({ notices: unshown.splice(0) }),
+    run: (order: Order) => runCommand(engine, actions, order),
+  })
+  const notify = notifier(async (notice) => {
+    if (notice.warning) console.warn(`secateur: ${notice.text}`)
+    unshown.splice(0, unshown.length, ...unshown.filter((earlier) => earlier.warning), notice)
     await rpc.events.emit("posted", {})
   })
   const engine = new Engine({ host: "v2", directory: context.location.directory, options: context.options }, notify)
+  const welcome = await engine.welcome
+  if (!welcome.enabled) return engine.close()
 
   const familyOf = async (sessionID: string): Promise<Family> => {
     let session = await bounded(host.get({ sessionID }))
@@ -61,7 +81,7 @@ export async function setup(context: Context) {
     }
     return family
   }
-  const sessions = new Sessions(engine, shapes, familyOf, notify)
+  const sessions = new Sessions(engine, shapes, familyOf, actions, notify)
 
   const models = new Map<string, HostModel>()
   async function modelOf({ providerID, id }: Hook["model"]): Promise<HostModel> {
@@ -100,6 +120,7 @@ export async function setup(context: Context) {
         const request = {
           model: await modelOf(event.model),
           prefix: `${chars} ${Object.keys(event.tools)}`,
+          system: event.system.map(({ text }) => text),
           prefixChars: Math.round(chars * 1.5),
         }
         const groups = await view(event, list, request)
@@ -118,7 +139,7 @@ export async function setup(context: Context) {
   })
 
   await context.tool.transform((tools) => {
-    for (const { name, description, parameters } of TOOLS) {
+    for (const { name, description, parameters } of welcome.tools) {
       const execute = async (args: unknown, { sessionID }: { sessionID: string }) => {
         const { text, media } = await sessions.useTool(sessionID, name, args)
         return {
@@ -126,6 +147,24 @@ export async function setup(context: Context) {
         }
       }
       tools.add({ name, description, input: parameters, execute, options: { codemode: false } })
+    }
+  })
+
+  await context.tool.hook("execute.before", ({ sessionID, tool, input }) => sessions.guard(sessionID, tool, input))
+
+  // For clients other than the terminal. The host passes no reply on, so it goes out as a notice.
+  await context.command.transform((commands) => {
+    for (const { name, description } of slashCommands("btw")) {
+      const execute = async ({ sessionID, prompt }: { sessionID: string; prompt: { text?: string } }) => {
+        const answer = await runCommand(engine, actions, {
+          session: sessionID,
+          line: lineOf(name, prompt.text),
+          confirmed: false,
+        })
+        if (answer.kind !== "done") throw new Error(asText(answer))
+        notify({ text: answer.text, warning: false })
+      }
+      commands.add({ name, description, execute })
     }
   })
 

@@ -19,6 +19,8 @@ export type Message = {
     time: { created: number }
     summary?: unknown
     agent?: string
+    providerID?: string
+    modelID?: string
     model?: { providerID: string; modelID: string }
     tokens?: { input?: number; output?: number }
   }

@@ -1,18 +1,23 @@
 // Tells the engine what is new in each session, and applies what it answers.
-import { Death, type Engine, Refusal } from "./engine.ts"
+import { type Actions, asText, runCommand } from "./commands.ts"
+import { bounded, Death, type Engine, Refusal } from "./engine.ts"
 import { withoutEngine } from "./fallback.ts"
+import { type Notify, warning } from "./notices.ts"
 import { apply, type Placed, place, type Shapes } from "./patch.ts"
-import { type Feed, type Open, type Render, STALE } from "./wire.ts"
+import { type Feed, type Open, type Opened, type Render, STALE } from "./wire.ts"
 
 /** Long histories go in pieces, so that the engine reads one while the next is written. */
 const BATCH = 200
 const MAX_MIRRORS = 32
 
-export type Request = Pick<Render, "model" | "prefix" | "prefixChars">
+export type Request = Pick<Render, "model" | "prefix" | "prefixChars"> & { system?: string[] }
 export type Family = Pick<Open, "parent" | "forkOf">
 
 /** What the engine has been told of the host's list. */
-type Mirror = { ids: string[]; fingerprints: Map<number, number>; placed: Placed }
+type Mirror = { ids: string[]; fingerprints: Map<number, number>; placed: Placed; systemChars?: number }
+
+const UNPATCHED: Placed = { patch: { through: null, entries: [] }, from: 0, keptAt: [] }
+const WRITING_TOOLS = ["write", "edit", "multiedit", "patch", "apply_patch"]
 
 export class Sessions<M> {
   private mirrors = new Map<string, Mirror>()
@@ -21,7 +26,8 @@ export class Sessions<M> {
     private engine: Engine,
     private shapes: Shapes<M>,
     private familyOf: (session: string) => Promise<Family>,
-    private notify: (message: string) => void,
+    private actions: Actions,
+    private notify: Notify,
   ) {}
 
   /** The messages to send, or undefined to send the list as it is. */
@@ -40,7 +46,8 @@ export class Sessions<M> {
     try {
       const ids = list.map(this.shapes.id)
       const { patch, summary } = await this.retrying(async () => {
-        const { keep, refresh } = await this.open(session, ids, true)
+        const { keep, refresh, unmanaged } = await this.open(session, ids, true)
+        if (unmanaged) return { patch: UNPATCHED.patch, summary: undefined }
         return this.engine.call("compact", await this.describe(session, list, keep, refresh, request))
       })
       const placed = place(patch, ids)
@@ -52,7 +59,18 @@ export class Sessions<M> {
   }
 
   async useTool(session: string, tool: string, args: unknown) {
-    return this.retrying(() => this.engine.call("tool", { session, tool, arguments: args ?? {} }))
+    const reply = await this.retrying(() =>
+      this.engine.call("tool", { session, tool, arguments: args ?? {}, now: Date.now() }),
+    )
+    for (const notice of reply.notices) this.notify(notice)
+    return reply
+  }
+
+  /** Throws if the call would write one of our stubs into a file. Without the engine, it may run. */
+  async guard(session: string, tool: string, args: unknown) {
+    if (!WRITING_TOOLS.includes(tool) || !JSON.stringify(args)?.includes("[secateur: ")) return
+    const refusal = await bounded(this.engine.call("guard", { session, tool, arguments: args, now: Date.now() }))
+    if (refusal) throw new Error(refusal)
   }
 
   private async advance(session: string, list: M[], request: Request): Promise<Placed> {
@@ -76,13 +94,18 @@ export class Sessions<M> {
       for (const message of list.slice(keep)) mirror.ids.push(id(message))
     } else {
       const ids = list.map(id)
-      ;({ keep, refresh: changed } = await this.open(session, ids, false))
-      mirror = { ids, fingerprints: new Map(), placed: { patch: { through: null, entries: [] }, from: 0, keptAt: [] } }
+      const opened = await this.open(session, ids, false)
+      if (opened.unmanaged) return UNPATCHED
+      ;({ keep, refresh: changed } = opened)
+      mirror = { ids, fingerprints: new Map(), placed: UNPATCHED }
     }
 
+    const systemChars = request.system?.reduce((sum, text) => sum + text.length, 0)
+    const system = systemChars === mirror.systemChars ? undefined : request.system
+    mirror.systemChars = systemChars
     const { patch, notices } = await this.engine.call(
       "render",
-      await this.describe(session, list, keep, changed, request),
+      await this.describe(session, list, keep, changed, { ...request, system }),
     )
     for (const notice of notices) this.notify(notice)
     const placed = patch ? place(patch, mirror.ids) : mirror.placed
@@ -98,8 +121,14 @@ export class Sessions<M> {
     return placed
   }
 
-  private async open(session: string, ids: string[], compacting: boolean) {
-    return this.engine.call("open", { session, ...(await this.familyOf(session)), ids, compacting })
+  private async open(session: string, ids: string[], compacting: boolean): Promise<Opened> {
+    const family = await this.familyOf(session)
+    const opened = await this.engine.call("open", { session, ...family, ids, compacting, now: Date.now() })
+    for (const line of opened.jobs) {
+      const answer = await runCommand(this.engine, this.actions, { session, line, confirmed: false })
+      this.notify({ text: asText(answer), warning: answer.kind === "failed" })
+    }
+    return opened.jobs.length ? this.open(session, ids, compacting) : opened
   }
 
   /** Feeds the engine all but the last batch of what it lacks, and returns the call that carries that one. */
@@ -127,7 +156,14 @@ export class Sessions<M> {
       inFlight = next
     }
     if (inFlight) await inFlight
-    return { feed: batch(start), keep, length: list.length, now: Date.now(), ...request }
+    return {
+      feed: batch(start),
+      keep,
+      length: list.length,
+      now: Date.now(),
+      ...request,
+      system: request.system ?? null,
+    }
   }
 
   /** A restarted engine, or one that another process has overtaken, needs the session opened again. */
@@ -143,7 +179,7 @@ export class Sessions<M> {
 
   private report(error: unknown) {
     const cause = error instanceof Error ? error.message : String(error)
-    this.notify(`Not folding for now: ${cause}. Sessions go on with their last view. Try \`secateur doctor\`.`)
+    this.notify(warning(`Not folding for now: ${cause}. Sessions go on with their last view. Try \`secateur doctor\`.`))
   }
 }
 

@@ -36,11 +36,11 @@ append: string | null, };
 
 export type Hello = { host: Host, directory: string, version: string, options: unknown, };
 
-export type Welcome = { 
+export type Welcome = { enabled: boolean, tools: { name: string, description: string, parameters: { properties: object } }[], 
 /**
- * For the user.
+ * Tells a model that summarises for OpenCode 1 what it need not repeat.
  */
-notices: Array<string>, };
+compactionNote: string, notices: Array<Notice>, };
 
 export type Open = { session: string, 
 /**
@@ -54,9 +54,17 @@ forkOf: Array<string>, ids: Array<string>,
 /**
  * The list is what the host is about to compact, which may skip messages.
  */
-compacting: boolean, };
+compacting: boolean, now: number, };
 
 export type Opened = { 
+/**
+ * The host's list goes out as it is.
+ */
+unmanaged: boolean, 
+/**
+ * Commands from a shell that need a model. Run them, then open the session again.
+ */
+jobs: Array<string>, 
 /**
  * How many of the listed messages the engine knows.
  */
@@ -76,13 +84,17 @@ prefix: string,
 /**
  * Their size, where the host shows them.
  */
-prefixChars: number | null, };
+prefixChars: number | null, 
+/**
+ * The system prompt, when it has changed.
+ */
+system: Array<string> | null, };
 
 export type Rendered = { 
 /**
  * Null while the last one holds.
  */
-patch: Patch | null, notices: Array<string>, };
+patch: Patch | null, notices: Array<Notice>, };
 
 export type Compacted = { 
 /**
@@ -94,11 +106,25 @@ patch: Patch,
  */
 summary: string, };
 
-export type UseTool = { session: string, tool: string, arguments: unknown, };
+export type UseTool = { session: string, tool: string, arguments: unknown, now: number, };
 
-export type ToolReply = { text: string, media: Array<Attachment>, };
+export type ToolReply = { text: string, media: Array<Attachment>, notices: Array<Notice>, };
 
 export type Attachment = { mime: string, url: string, };
+
+export type Notice = { text: string, warning: boolean, };
+
+export type RunCommand = { session: string | null, 
+/**
+ * What follows `/context`.
+ */
+line: string, confirmed: boolean, 
+/**
+ * The model's answer to a `draft` step.
+ */
+draft: string | null, now: number, };
+
+export type Step = { "kind": "done", text: string, } | { "kind": "confirm", question: string, } | { "kind": "draft", prompt: string, model: string, line: string, } | { "kind": "resume", cue: string, };
 
 export type Methods = {
   hello: [Hello, Welcome]
@@ -107,39 +133,104 @@ export type Methods = {
   render: [Render, Rendered]
   compact: [Render, Compacted]
   tool: [UseTool, ToolReply]
+  guard: [UseTool, string | null]
+  command: [RunCommand, Step]
 }
 
 export const VERSION = "0.1.0"
 export const STALE = 409
-export const COMPACTION_NOTE = "The <secateur-checkpoint> record, the user's messages and the newest steps will be carried over as they are. Do not copy its lists or handles. Write what they lack: findings, decisions and their reasons, and what is left to do."
-export const TOOLS = [
-  {
-    "name": "recall",
-    "description": "Get back earlier parts of this session that were folded out of your context. Search them with query, or read one exactly with handle. It shows what was seen then; files may have changed since.",
-    "parameters": {
-      "type": "object",
-      "properties": {
-        "query": {
-          "type": "string",
-          "description": "Words, paths or identifiers"
-        },
-        "handle": {
-          "type": "string",
-          "description": "Such as m12.1, m12 or a hash"
-        },
-        "offset": {
-          "type": "integer",
-          "description": "First character; negative counts from the end"
-        },
-        "limit": {
-          "type": "integer",
-          "description": "Characters, or hits"
-        },
-        "outline": {
-          "type": "boolean",
-          "description": "List the parts, headings and declarations, with offsets"
+export const ALIASES = [{"name":"objective","description":"Show or set the session's goal"},{"name":"focus","description":"Park side threads and take out stale output"},{"name":"threads","description":"List the project's side threads"},{"name":"btw","description":"Ask a side question that leaves no trace"}]
+/** For an engine that does not answer, so that the tools stay as they were. */
+export const USUAL_WELCOME: Welcome = {
+  "enabled": true,
+  "tools": [
+    {
+      "name": "recall",
+      "description": "Get back parts of this session that were folded out of your context, as they were then: search with query, or read one with handle.",
+      "parameters": {
+        "type": "object",
+        "properties": {
+          "query": {
+            "type": "string"
+          },
+          "handle": {
+            "type": "string",
+            "description": "m12.1, s2 or a hash"
+          },
+          "offset": {
+            "type": "integer",
+            "description": "Negative counts from the end"
+          },
+          "limit": {
+            "type": "integer"
+          },
+          "outline": {
+            "type": "boolean"
+          }
+        }
+      }
+    },
+    {
+      "name": "memory",
+      "description": "Notes that outlast folding. patch takes data such as {\"goal\":\"\",\"plan\":[{\"text\":\"\",\"status\":\"todo\"}],\"facts\":{\"key\":\"\"}}. help lists the other keys and actions, such as side threads.",
+      "parameters": {
+        "type": "object",
+        "required": [
+          "action"
+        ],
+        "properties": {
+          "action": {
+            "type": "string"
+          },
+          "data": {
+            "type": "string",
+            "description": "JSON"
+          }
+        }
+      }
+    },
+    {
+      "name": "context",
+      "description": "Edit your context when asked to; old steps fold by themselves. list shows what is large. compress replaces a target range (m10..m40) with text, your summary. help lists the other actions.",
+      "parameters": {
+        "type": "object",
+        "required": [
+          "action"
+        ],
+        "properties": {
+          "action": {
+            "type": "string"
+          },
+          "target": {
+            "type": "string"
+          },
+          "text": {
+            "type": "string"
+          },
+          "topic": {
+            "type": "string"
+          },
+          "items": {
+            "type": "array",
+            "items": {
+              "type": "object",
+              "properties": {
+                "target": {
+                  "type": "string"
+                },
+                "text": {
+                  "type": "string"
+                },
+                "topic": {
+                  "type": "string"
+                }
+              }
+            }
+          }
         }
       }
     }
-  }
-]
+  ],
+  "compactionNote": "The <secateur-checkpoint> record, the user's messages and the newest steps will be carried over as they are. Do not copy its lists or handles. Write what they lack: findings, decisions and their reasons, and what is left to do.",
+  "notices": []
+}

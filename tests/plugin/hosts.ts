@@ -36,7 +36,7 @@ export async function opencode1(): Promise<Host> {
   const client = {
     config: { providers: async () => ({ data: { providers: [{ id: "p", models: { "claude-4": model } }] } }) },
     session: { get: async () => ({ data: {} }) },
-    tui: { showToast: async ({ body }) => void notices.push(body.message) },
+    tui: { showToast: async ({ body }) => void (body.variant === "warning" && notices.push(body.message)) },
     app: { log: async () => ({}) },
   }
   const hooks = await plugin.server({ client, directory: "/p" })
@@ -100,7 +100,7 @@ export async function opencode2(): Promise<Host> {
   const hooks = {}
   const tools = {}
   const chats = new Map<string, Chat>()
-  let take = async () => ({ messages: [] })
+  let take = async () => ({ notices: [] })
   const stop = await plugin.setup({
     location: { directory: "/p" },
     session: {
@@ -112,12 +112,21 @@ export async function opencode2(): Promise<Host> {
     model: {
       list: async () => ({ data: [{ providerID: "p", id: "claude-4", limit: model.limit, cost: [model.cost] }] }),
     },
-    tool: { transform: async (edit) => edit({ add: (tool) => Object.assign(tools, { [tool.name]: tool }) }) },
+    command: { transform: async () => {} },
+    tool: {
+      hook: async () => {},
+      transform: async (edit) => edit({ add: (tool) => Object.assign(tools, { [tool.name]: tool }) }),
+    },
     event: { subscribe: async function* () {} },
     rpc: {
       async register(_, handlers) {
         take = handlers.take
-        return { events: { emit: async () => void notices.push(...(await take()).messages) } }
+        return {
+          events: {
+            emit: async () =>
+              void notices.push(...(await take()).notices.filter(({ warning }) => warning).map(({ text }) => text)),
+          },
+        }
       },
     },
   })

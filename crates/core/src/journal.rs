@@ -5,6 +5,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::checkpoint::CheckpointBudget;
+use crate::edits::Edit;
 use crate::ledger::Ledger;
 use crate::model::Unit;
 use crate::planner::Appetite;
@@ -15,7 +17,7 @@ use crate::view::View;
 pub struct Operation {
     /// Counts up from one within a session. A fork keeps its parent's numbers.
     pub seq: u32,
-    /// The operation that this one builds on, which makes the journal a graph of edits.
+    /// The node of the edit graph that was checked out, which makes the journal that graph.
     pub parent: Option<u32>,
     /// How many messages the history held.
     pub anchor: u32,
@@ -27,6 +29,8 @@ pub struct Operation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Actor {
+    User,
+    Model,
     Planner,
     Host,
 }
@@ -39,7 +43,59 @@ pub enum Action {
     /// The history was cut back to the anchor, which takes back every operation anchored later.
     Retract,
     /// The host began to compact, and showed us its first `seen` messages.
-    Compact { seen: u32 },
+    Compact {
+        seen: u32,
+    },
+    /// The view grew by a nudge. Like a rewrite, it has a [`Snapshot`].
+    Nudge,
+
+    /// A node of the edit graph. Its edits are undone together.
+    Edit {
+        edits: Vec<Edit>,
+    },
+    /// Moves to another node of the graph, or to its root, and follows the fork of that name from there.
+    Checkout {
+        to: Option<u32>,
+        fork: Option<String>,
+    },
+    Memory {
+        patch: serde_json::Map<String, serde_json::Value>,
+    },
+    /// The user asks for a fold with the next request.
+    Fold,
+    Undo {
+        of: u32,
+    },
+    Redo {
+        of: u32,
+    },
+    /// Our copy of the messages from `from` up to `to` is gone for good.
+    Erase {
+        from: u32,
+        to: u32,
+    },
+
+    /// Edits that wait for the user's approval, and the end of that wait.
+    Propose {
+        edits: Vec<Edit>,
+    },
+    Decide,
+    /// A command that waits for a host with a model, and the end of that wait.
+    Queue {
+        line: String,
+    },
+    Dequeue,
+
+    Switch {
+        on: bool,
+    },
+    Manual {
+        on: bool,
+    },
+    /// `None` lets the model and the default decide again.
+    Profile {
+        name: Option<String>,
+    },
 }
 
 /// Why a rewrite happened and what it cost.
@@ -66,14 +122,71 @@ pub enum Reason {
     /// The request had too many tokens, media or bytes.
     Window,
     Compaction,
+    /// An edit could not wait.
+    Edit,
+}
+
+impl std::fmt::Display for Reason {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(match self {
+            Reason::Price => "stale tokens had cost as much as a rewrite",
+            Reason::ColdCache => "the cache was cold anyway",
+            Reason::Window => "the window was full",
+            Reason::Compaction => "OpenCode compacted",
+            Reason::Edit => "an edit could not wait",
+        })
+    }
 }
 
 /// All that a rewrite leaves behind: the bytes to send, and what the next rewrite starts from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
+    /// What is sent: the plan with the edits laid over it, and the checkpoint.
     pub view: View,
+    /// What the planner alone would send.
+    pub plan: View,
     pub ledger: Ledger,
     pub appetite: Appetite,
+    /// Fixed at each fold, so that an edit and its undo leave the same checkpoint.
+    pub budget: Option<CheckpointBudget>,
+    /// The newest operation that the view has taken in.
+    pub applied: u32,
+    /// The prompt's size after the last fold.
+    pub left_tokens: u32,
+}
+
+impl Action {
+    /// How many messages an operation of this kind depends on. An undo in the host leaves the user's choices alone.
+    pub fn anchor(&self, length: u32) -> u32 {
+        match self {
+            Action::Switch { .. }
+            | Action::Manual { .. }
+            | Action::Profile { .. }
+            | Action::Queue { .. }
+            | Action::Dequeue => 0,
+            Action::Erase { from, .. } => from + 1,
+            _ => length,
+        }
+    }
+}
+
+/// The next operation of a journal whose history holds `length` messages.
+pub fn next(
+    journal: &[Operation],
+    head: Option<u32>,
+    length: u32,
+    time: Millis,
+    actor: Actor,
+    action: Action,
+) -> Operation {
+    Operation {
+        seq: journal.last().map_or(1, |last| last.seq + 1),
+        parent: head,
+        anchor: action.anchor(length),
+        time,
+        actor,
+        action,
+    }
 }
 
 /// The operations that the history still bears out, newest first.
@@ -88,14 +201,27 @@ pub fn standing(journal: &[Operation]) -> impl Iterator<Item = &Operation> {
     })
 }
 
-/// The rewrite whose view is in force.
+/// The operation whose snapshot is in force.
 pub fn current_rewrite(journal: &[Operation]) -> Option<&Operation> {
-    standing(journal).find(|operation| matches!(operation.action, Action::Rewrite(_)))
+    // A snapshot is void if it holds erased text, or comes from a fold that the user has taken back.
+    let (mut before_seq, mut before_message) = (u32::MAX, u32::MAX);
+    standing(journal).find(|operation| {
+        match operation.action {
+            Action::Erase { from, .. } => before_message = before_message.min(from),
+            Action::Undo { of } if journal.iter().any(|undone| undone.seq == of && undone.action == Action::Fold) => {
+                before_seq = before_seq.min(of)
+            }
+            _ => {}
+        }
+        matches!(operation.action, Action::Rewrite(_) | Action::Nudge)
+            && operation.seq < before_seq
+            && operation.anchor <= before_message
+    })
 }
 
 /// How many messages the host showed us, if it began to compact and no message has come since.
 pub fn compaction_under_way(journal: &[Operation], length: u32) -> Option<u32> {
-    standing(journal).take_while(|operation| operation.anchor == length).find_map(|operation| match operation.action {
+    standing(journal).filter(|operation| operation.anchor == length).find_map(|operation| match operation.action {
         Action::Compact { seen } => Some(seen),
         _ => None,
     })

@@ -2,18 +2,25 @@
 //!
 //! This crate does no I/O, reads no clock, and knows nothing of OpenCode or terminals.
 
+pub mod checkpoint;
+pub mod edits;
 pub mod journal;
 pub mod ledger;
+pub mod memory;
 pub mod meter;
 pub mod model;
 pub mod names;
 pub mod planner;
+pub mod prompts;
 pub mod recall;
 pub mod savings;
 pub mod session;
 pub mod settings;
+pub mod state;
 pub mod text;
+pub mod threads;
 pub mod tokens;
+pub mod tools;
 pub mod transcript;
 pub mod validity;
 pub mod view;

@@ -104,7 +104,7 @@ fn version(id: &str, family: &str) -> (u32, u32) {
 impl Model {
     pub fn resolve(listing: &Listing, settings: &Settings) -> Model {
         let family = Family::of(&listing.id);
-        let chosen = settings.for_model(&listing.provider, &listing.id);
+        let chosen = settings.for_model(&format!("{}/{}", listing.provider, listing.id));
         let billing = chosen.billing.unwrap_or_else(|| usual_billing(&listing.provider));
         let mut listed: Vec<_> = listing.prices.iter().copied().filter(|(_, rates)| rates.input > 0.0).collect();
         listed.sort_by_key(|(above, _)| *above);
@@ -202,7 +202,7 @@ mod tests {
     #[test]
     fn the_most_exact_setting_wins_key_by_key() {
         let mut settings = Settings::default();
-        let wide = ModelSettings { window: Some(50_000), billing: Some(Billing::Requests), cache_minutes: None };
+        let wide = ModelSettings { window: Some(50_000), billing: Some(Billing::Requests), ..ModelSettings::default() };
         settings.models.insert("*".into(), wide);
         settings.models.insert("p/m".into(), ModelSettings { window: Some(30_000), ..ModelSettings::default() });
         let model = Model::resolve(&listed("p", "m"), &settings);

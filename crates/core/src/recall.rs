@@ -1,4 +1,4 @@
-//! The `recall` tool's side of the archive: its definition, its handles, and its pages.
+//! The `recall` tool's side of the archive: its handles, and its pages.
 
 use std::fmt::{self, Write};
 use std::str::FromStr;
@@ -8,16 +8,6 @@ use serde::Deserialize;
 use crate::names;
 use crate::text::{self, count, excerpt, inline, thousands};
 use crate::transcript::{Content, Outcome, PartId, Source};
-
-pub const NAME: &str = "recall";
-pub const DESCRIPTION: &str = "Get back earlier parts of this session that were folded out of your context. \
-Search them with query, or read one exactly with handle. It shows what was seen then; files may have changed since.";
-pub const PARAMETERS: &str = r#"{"type":"object","properties":{
-"query":{"type":"string","description":"Words, paths or identifiers"},
-"handle":{"type":"string","description":"Such as m12.1, m12 or a hash"},
-"offset":{"type":"integer","description":"First character; negative counts from the end"},
-"limit":{"type":"integer","description":"Characters, or hits"},
-"outline":{"type":"boolean","description":"List the parts, headings and declarations, with offsets"}}}"#;
 
 const DEFAULT_HITS: usize = 8;
 const MAX_HITS: usize = 30;
@@ -56,6 +46,7 @@ pub struct Handle {
 pub enum Target {
     Part(PartId),
     Message(u32),
+    Summary(u32),
     /// The start of a blob's hash, in lower case.
     Hash(String),
 }
@@ -73,6 +64,8 @@ impl FromStr for Handle {
         let numbers = rest.strip_prefix('m').unwrap_or(rest);
         let target = if rest.len() >= MIN_HASH_DIGITS && rest.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             Some(Target::Hash(rest.to_owned()))
+        } else if let Some(number) = rest.strip_prefix('s') {
+            number.parse().ok().map(Target::Summary)
         } else if let Some((message, ordinal)) = numbers.split_once('.') {
             message
                 .parse()
@@ -93,6 +86,7 @@ impl fmt::Display for Handle {
         match &self.target {
             Target::Part(part) => write!(f, "{part}"),
             Target::Message(number) => write!(f, "m{number}"),
+            Target::Summary(number) => write!(f, "s{number}"),
             Target::Hash(hash) => f.write_str(hash),
         }
     }
@@ -147,15 +141,15 @@ pub fn label(content: &Content) -> String {
         Content::Text(Source::Instruction, _) => "instructions".to_owned(),
         Content::Text(Source::Mode | Source::Reminder, _) => "a reminder from the host".to_owned(),
         Content::Text(Source::Output, _) => "an attachment".to_owned(),
-        Content::Text(Source::Summary, _) => "the host's summary".to_owned(),
+        Content::Text(Source::Summary, _) => "a summary".to_owned(),
         Content::Reasoning(_) => "your reasoning".to_owned(),
         Content::Media(media) => inline(media.name.as_deref().unwrap_or(&media.mime), 80),
     }
 }
 
 fn heading(found: &Found, chars: usize) -> String {
-    let hash = text::head(&found.hash, 12);
-    format!("{} {}, {}, hash {hash}", found.handle, label(&found.content), count(chars as u64, "character"))
+    let hash = if found.hash.is_empty() { String::new() } else { format!(", hash {}", text::head(&found.hash, 12)) };
+    format!("{} {}, {}{hash}", found.handle, label(&found.content), count(chars as u64, "character"))
 }
 
 /// A header line, then exactly the characters that it names. `room_chars` keeps a page within a small window.

@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::model::Unit;
-use crate::recall;
 use crate::session::{Miss, Sent};
-use crate::tokens::estimate;
 use crate::transcript::Usage;
 
 /// What the hosts keep of a history that they compact: a summary and a tail.
@@ -20,6 +18,12 @@ pub struct Bills {
     pub without: f64,
 }
 
+impl std::ops::AddAssign for Bills {
+    fn add_assign(&mut self, other: Bills) {
+        (self.with, self.without) = (self.with + other.with, self.without + other.without);
+    }
+}
+
 impl Bills {
     /// Negative when Secateur has cost more than it saved.
     pub fn saved(&self) -> f64 {
@@ -29,11 +33,6 @@ impl Bills {
     pub fn ratio(&self) -> f64 {
         if self.without > 0.0 { self.with / self.without } else { 1.0 }
     }
-}
-
-/// What Secateur's tools add to every request.
-pub fn overhead_tokens() -> u32 {
-    [recall::NAME, recall::DESCRIPTION, recall::PARAMETERS].into_iter().map(estimate).sum()
 }
 
 /// The usage of a request whose first `cached` tokens are read from the cache.
@@ -74,7 +73,7 @@ pub fn bills(requests: &[Sent]) -> BTreeMap<Unit, Bills> {
             bill.without += sent.rates.cost(Usage { output, ..Usage::default() });
             continue;
         }
-        let mut prompt = sent.unmanaged.saturating_sub(spared).max(sent.fixed).saturating_sub(overhead_tokens());
+        let mut prompt = sent.unmanaged.saturating_sub(spared).max(sent.fixed).saturating_sub(sent.overhead);
         if prompt > sent.window {
             bill.without +=
                 sent.rates.cost(compaction_usage(sent.window.saturating_sub(sent.fixed), HOST_SUMMARY_TOKENS));

@@ -1,12 +1,16 @@
 //! One session's state between requests. The sidecar and `replay` both drive this.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::journal::Snapshot;
+use crate::memory::Facts;
 use crate::meter::{Meter, Scale};
 use crate::model::{Model, Rates, Unit};
 use crate::settings::Settings;
-use crate::transcript::{Message, Millis, Role, Usage};
+use crate::state::State;
+use crate::transcript::{Content, Message, Millis, PartId, Role, Usage};
 use crate::view::{Entry, Live};
 
 /// OpenCode 2 reports usage in events that can trail the next request.
@@ -16,7 +20,10 @@ const AWAITED_REPORTS: usize = 3;
 pub struct Session {
     live: Live,
     length: u32,
+    /// The numbers of the user's prompts, each of which starts a turn.
+    prompts: Vec<u32>,
     snapshot: Snapshot,
+    state: State,
     traffic: Traffic,
     /// The host altered a message that had been sent.
     altered: bool,
@@ -30,10 +37,13 @@ pub struct Request<'a> {
     pub settings: &'a Settings,
     /// Where the agent's relative paths start. Empty if that is not known.
     pub directory: &'a str,
+    pub project_facts: &'a Facts,
     /// Changes whenever the host's system prompt or tools do.
     pub prefix: &'a str,
     /// A guess at their size, for use until the provider has reported one.
     pub prefix_tokens: u32,
+    /// What our own tools take of them.
+    pub overhead_tokens: u32,
 }
 
 /// What the provider has seen of this session. It outlives restarts and undos, and forks inherit it.
@@ -41,6 +51,8 @@ pub struct Request<'a> {
 pub struct Traffic {
     pub model: Option<Model>,
     prefix: String,
+    /// The parts of the host's system prompt, with their estimated sizes.
+    pub system: Vec<(String, u32)>,
     meter: Meter,
     /// The newest requests, oldest first.
     recent: Vec<Sent>,
@@ -59,6 +71,8 @@ pub struct Sent {
     pub predicted: u32,
     /// What the system prompt and the tools take of `predicted`.
     pub fixed: u32,
+    /// What Secateur's tools take of `fixed`.
+    pub overhead: u32,
     /// The size that the prompt would have had with nothing covered and nothing compacted.
     pub unmanaged: u32,
     pub window: u32,
@@ -87,10 +101,70 @@ pub enum Miss {
 }
 
 impl Session {
-    /// `live` must hold every message that the snapshot's view shows.
-    pub fn resume(snapshot: Snapshot, traffic: Traffic, length: u32, live: Vec<(u32, Message)>) -> Session {
+    /// `live` must hold every message that the snapshot shows or plans, and each that the state holds.
+    pub fn resume(
+        snapshot: Snapshot,
+        state: State,
+        traffic: Traffic,
+        prompts: Vec<u32>,
+        length: u32,
+        live: Vec<(u32, Message)>,
+    ) -> Session {
         let live = live.into_iter().map(|(number, message)| (number, Entry::new(message))).collect();
-        Session { live, length, snapshot, traffic, altered: false }
+        Session { live, length, prompts, snapshot, state, traffic, altered: false }
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// `held` are messages from the archive that the new state holds.
+    pub fn set_state(&mut self, state: State, held: Vec<(u32, Message)>) {
+        self.state = state;
+        for (number, message) in held {
+            self.live.entry(number).or_insert_with(|| Entry::new(message));
+        }
+    }
+
+    pub fn set_system(&mut self, parts: Vec<(String, u32)>) {
+        self.traffic.system = parts;
+    }
+
+    /// Notes that the journal so far leaves the view as it is.
+    pub fn settle_edits(&mut self) {
+        self.snapshot.applied = self.state.seq;
+    }
+
+    pub fn content(&self, part: PartId) -> Option<&Content> {
+        Some(&self.live.get(&part.message)?.message.parts.get(part.ordinal as usize)?.content)
+    }
+
+    pub fn turns(&self) -> u32 {
+        self.prompts.len() as u32
+    }
+
+    /// The messages of a turn. Turns count from one.
+    pub fn turn(&self, turn: u32) -> Option<Range<u32>> {
+        Some(
+            *self.prompts.get(turn.checked_sub(1)? as usize)?
+                ..self.prompts.get(turn as usize).copied().unwrap_or(self.length),
+        )
+    }
+
+    pub fn turn_of(&self, message: u32) -> u32 {
+        self.prompts.partition_point(|prompt| *prompt <= message) as u32
+    }
+
+    pub fn start_of_newest_turns(&self, turns: u32) -> u32 {
+        if turns == 0 {
+            self.length
+        } else {
+            self.turn(self.turns().saturating_sub(turns) + 1).map_or(0, |turn| turn.start)
+        }
+    }
+
+    pub fn was_sent(&self, message: u32) -> bool {
+        self.traffic.recent.last().is_some_and(|sent| sent.length == message + 1)
     }
 
     pub fn length(&self) -> u32 {
@@ -110,6 +184,7 @@ impl Session {
     }
 
     pub fn push(&mut self, message: Message) {
+        self.prompts.extend(message.is_prompt().then_some(self.length));
         self.live.insert(self.length, Entry::new(message));
         self.length += 1;
         self.settle(self.length - 1);
@@ -148,7 +223,11 @@ impl Session {
 
     /// Puts a rewrite in force and lets go of what it folds, which the caller has stored.
     pub fn adopt(&mut self, snapshot: Snapshot) {
-        self.live.retain(|&number, _| snapshot.view.covers(number).is_some());
+        let held = self.state.edits.held_messages();
+        let is_held = |number: u32| held.contains_key(&number) || held.contains_key(&number.wrapping_sub(1));
+        self.live.retain(|&number, _| {
+            snapshot.plan.covers(number).is_some() || snapshot.view.covers(number).is_some() || is_held(number)
+        });
         self.snapshot = snapshot;
     }
 
@@ -175,10 +254,10 @@ impl Session {
 
     /// Notes that the request goes out with the present view.
     pub fn send(&mut self, request: &Request, rewritten: bool) -> &Sent {
-        let Snapshot { view, ledger, .. } = &self.snapshot;
+        let Snapshot { view, plan, ledger, .. } = &self.snapshot;
         let scale = self.scale(request);
         let estimate = view.load(&self.live).tokens;
-        let unfolded: u32 = self.live.values().map(|entry| entry.whole_load().tokens).sum();
+        let unfolded: u32 = plan.messages(&self.live).map(|(_, entry, _)| entry.whole_load().tokens).sum();
         let predicted = scale.predict(estimate);
         let sent = Sent {
             seq: self.traffic.recent.last().map_or(1, |last| last.seq + 1),
@@ -187,6 +266,7 @@ impl Session {
             estimate,
             predicted,
             fixed: scale.predict(0),
+            overhead: request.overhead_tokens,
             unmanaged: scale.predict(ledger.folded_tokens.saturating_add(unfolded)),
             window: request.model.window,
             rates: request.model.rates(predicted),
@@ -209,6 +289,14 @@ impl Session {
 }
 
 impl Traffic {
+    pub fn last(&self) -> Option<&Sent> {
+        self.recent.last()
+    }
+
+    pub fn prefix(&self) -> &str {
+        &self.prefix
+    }
+
     /// This session's requests whose records may still change.
     pub fn recent(&self) -> impl Iterator<Item = &Sent> {
         self.recent.iter().filter(|sent| sent.seq > self.inherited)

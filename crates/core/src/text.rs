@@ -47,6 +47,15 @@ pub fn without_colours(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }
 
+/// The text with every control character but line ends and tabs spelt out, so that a terminal obeys none.
+pub fn terminal_safe(text: &str) -> String {
+    let spelt_out = |c: char| c.is_control() && !matches!(c, '\n' | '\t');
+    text.replace("\r\n", "\n")
+        .chars()
+        .flat_map(|c| c.escape_default().filter(move |_| spelt_out(c)).chain((!spelt_out(c)).then_some(c)))
+        .collect()
+}
+
 /// `1234567` as `1,234,567`.
 pub fn thousands(n: impl Into<i128>) -> String {
     let n = n.into();

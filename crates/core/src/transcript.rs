@@ -16,6 +16,7 @@ pub struct Message {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Header {
     /// The host's id. Forks renew it, so it never identifies anything in the journal.
     #[serde(skip)]
@@ -29,6 +30,8 @@ pub struct Header {
     pub compaction: bool,
     /// It asks for a compaction because the provider refused the request as too long.
     pub overflow: bool,
+    /// The user has erased our copy for good, so the host's is not taken in again.
+    pub erased: bool,
 }
 
 /// A stored session, as an export or the host's database has it.
@@ -140,6 +143,8 @@ pub enum Verb {
     /// Asks the user, whose answer is the result.
     Question,
     Recall,
+    /// Uses the `memory` or the `context` tool.
+    Steer,
     #[default]
     Other,
 }
@@ -283,6 +288,11 @@ impl Message {
         self.header.role == Role::Assistant && self.is_spoken()
     }
 
+    /// Whether it is a step without calls, which only the user can follow.
+    pub fn is_reply(&self) -> bool {
+        self.is_step() && self.calls().next().is_none()
+    }
+
     /// Whether the user sent it, as opposed to the host speaking in the user's role.
     pub fn is_prompt(&self) -> bool {
         let is_media = |(_, content): (u32, &Content)| matches!(content, Content::Media(_));
@@ -293,6 +303,9 @@ impl Message {
     ///
     /// Ordinals never move, because handles and covers name them: a part that has gone stays, without a slot.
     pub fn refresh(&mut self, newer: Message) -> bool {
+        if self.header.erased {
+            return false;
+        }
         let mut changed = false;
         let mut matched = vec![false; self.parts.len()];
         for part in newer.parts {

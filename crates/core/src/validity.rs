@@ -58,7 +58,6 @@ fn check_message(number: u32, entry: &Entry, covers: &Covers, reasoning: &Reason
 }
 
 fn check_order(view: &View, live: &Live) -> Result<(), Violation> {
-    let is_reply = |entry: &Entry| entry.message.is_step() && entry.message.calls().next().is_none();
     let sent: Vec<_> = view.messages(live).filter(|(_, entry, _)| entry.message.is_spoken()).collect();
     let first = sent.iter().find(|(_, entry, _)| entry.message.header.role != Role::System);
     let starts_well = match view.checkpoint_after {
@@ -66,13 +65,13 @@ fn check_order(view: &View, live: &Live) -> Result<(), Violation> {
             let is_user = |entry: &Entry| entry.message.header.role == Role::User;
             view.kept.contains_key(&host) && is_user(&live[&host]) && first.is_some_and(|(_, entry, _)| is_user(entry))
         }
-        None => !view.checkpoint.is_empty() || first.is_some_and(|(_, entry, _)| !entry.message.is_step()),
+        None => !view.checkpoint.is_empty() || view.checkpoint_is_needless(live),
     };
     if !starts_well {
         return Err(Violation::WrongStart);
     }
     let next_spoken = |number: u32| live.range(number + 1..).find(|(_, entry)| entry.message.is_spoken());
-    for (i, (number, _, _)) in sent.iter().enumerate().filter(|(_, (_, entry, _))| is_reply(entry)) {
+    for (i, (number, _, _)) in sent.iter().enumerate().filter(|(_, (_, entry, _))| entry.message.is_reply()) {
         let as_recorded = next_spoken(*number).map(|(next, _)| *next);
         match sent.get(i + 1) {
             None if as_recorded.is_some() => return Err(Violation::WrongEnd),

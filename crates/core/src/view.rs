@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::tokens::{Load, PartLoad};
-use crate::transcript::{Content, Message, PartId};
+use crate::transcript::{Content, Message, PartId, Role};
 
 /// Frozen at each rewrite. Messages from `upto` on are sent as they are, so the request only grows at its end.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -102,6 +102,30 @@ pub type Live = BTreeMap<u32, Entry>;
 impl View {
     pub fn messages<'a>(&'a self, live: &'a Live) -> impl DoubleEndedIterator<Item = (u32, &'a Entry, &'a Covers)> {
         live.iter().filter_map(|(&number, entry)| Some((number, entry, self.covers(number)?)))
+    }
+
+    /// Every part that is sent, in order.
+    pub fn parts<'a>(&'a self, live: &'a Live) -> impl Iterator<Item = (PartId, Shown<'a>)> {
+        self.messages(live).flat_map(|(message, entry, covers)| {
+            entry.shown(covers).map(move |part| (PartId { message, ordinal: part.ordinal }, part))
+        })
+    }
+
+    pub fn sends_the_same_as(&self, other: &View, live: &Live) -> bool {
+        fn sent<'a>(view: &'a View, live: &'a Live) -> impl Iterator<Item = (u32, &'a Covers)> {
+            // The host still lists what has been erased, so leaving that out is a change.
+            let listed =
+                view.messages(live).filter(|(_, entry, _)| entry.message.is_spoken() || entry.message.header.erased);
+            listed.map(|(number, _, covers)| (number, covers))
+        }
+        self.checkpoint == other.checkpoint && sent(self, live).eq(sent(other, live))
+    }
+
+    /// Whether the request starts with the user even without a checkpoint.
+    pub fn checkpoint_is_needless(&self, live: &Live) -> bool {
+        self.messages(live)
+            .find(|(_, entry, _)| entry.message.header.role != Role::System)
+            .is_some_and(|(_, entry, _)| !entry.message.is_step())
     }
 
     pub fn load(&self, live: &Live) -> Load {

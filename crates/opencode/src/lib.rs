@@ -5,6 +5,7 @@ pub mod export;
 pub mod json;
 pub mod model;
 pub mod patch;
+pub mod system;
 mod tools;
 mod usage;
 mod v1;

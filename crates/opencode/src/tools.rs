@@ -1,7 +1,7 @@
 //! What the hosts' tools and stock texts mean.
 
 use secateur_core::transcript::{Call, Source, Verb};
-use secateur_core::{recall, text};
+use secateur_core::{text, tools};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -28,7 +28,8 @@ pub fn call(tool: &str, input: Option<&RawValue>) -> Call {
         "todowrite" if has_open_todos(&arguments) => Verb::OpenTodos,
         "todowrite" => Verb::CloseTodos,
         "question" => Verb::Question,
-        recall::NAME => Verb::Recall,
+        tools::RECALL => Verb::Recall,
+        tools::MEMORY | tools::CONTEXT => Verb::Steer,
         _ => Verb::Other,
     };
     let files = match (verb, first_of(&["patchText"]).or(arguments.as_str())) {

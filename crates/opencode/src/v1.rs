@@ -117,6 +117,7 @@ pub fn assemble(info: Info, parts: Vec<HostPart>) -> Stored {
         usage: info.tokens.map(Into::into),
         compaction: is_summary && info.error.is_none() && info.finish.is_some(),
         overflow: parts.iter().any(|part| part.kind == "compaction" && part.overflow == Some(true)),
+        erased: false,
     };
     let sent = parts.into_iter().enumerate().filter(|_| is_sent);
     let parts = sent.filter_map(|(slot, part)| read_part(slot, part, &header)).collect();

@@ -2,7 +2,10 @@
 
 pub mod commands;
 mod config;
-mod recall;
+mod desk;
+mod edit_log;
+mod scratch;
 pub mod sidecar;
+mod tools;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

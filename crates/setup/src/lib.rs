@@ -17,6 +17,6 @@ mod uninstall;
 pub use doctor::{Finding, Level, doctor};
 pub use error::Error;
 pub use install::{Installed, Registration, RegistrationChange, install};
-pub use paths::{Paths, Scope};
+pub use paths::{Paths, Scope, worktree_root};
 pub use program::Bundle;
 pub use uninstall::{Uninstalled, uninstall};

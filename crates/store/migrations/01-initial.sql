@@ -27,6 +27,7 @@ CREATE TABLE message (
     -- A hash that a fork's copy of the message shares.
     lineage INTEGER NOT NULL,
     header TEXT NOT NULL,
+    starts_turn INTEGER NOT NULL,
     PRIMARY KEY (session, number)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX message_by_lineage ON message (lineage);
@@ -62,6 +63,18 @@ CREATE TABLE request (
     record TEXT NOT NULL,
     PRIMARY KEY (session, seq)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE project_entry (
+    id INTEGER PRIMARY KEY,
+    project TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,
+    -- JSON. The newest entry for a key counts, and null deletes.
+    value TEXT NOT NULL,
+    session INTEGER NOT NULL,
+    anchor INTEGER NOT NULL
+) STRICT;
+CREATE INDEX project_entry_by_key ON project_entry (project, kind, key);
 
 -- A row's id is its blob's. Blobs wait in `unindexed` so that no request waits for the index.
 CREATE VIRTUAL TABLE search USING fts5 (

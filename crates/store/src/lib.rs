@@ -1,8 +1,10 @@
 //! The archive: one SQLite database that all engines and shells of a user share. It knows nothing of OpenCode.
 
 mod blobs;
+mod erase;
 mod journal;
 mod messages;
+mod project;
 mod search;
 mod sessions;
 mod terms;
@@ -84,6 +86,16 @@ impl Store {
     /// Opens the store only if there is one, so that looking creates nothing.
     pub fn open_existing(data_dir: &Path) -> Result<Option<Store>> {
         data_dir.join(FILE_NAME).exists().then(|| Store::open(data_dir)).transpose()
+    }
+
+    pub fn in_memory() -> Result<Store> {
+        let mut db = Connection::open_in_memory()?;
+        Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
+        Ok(Store { db })
+    }
+
+    pub fn is_on_disk(&self) -> bool {
+        self.db.path().is_some_and(|path| !path.is_empty())
     }
 
     /// Begins to write to a session that the caller knows at `revision`.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::FileRecord;
-use super::render::{Item, Purse};
+use super::render::Item;
+use crate::checkpoint::Purse;
 use crate::text::{count, inline};
 use crate::transcript::{PartId, Verb};
 use crate::view::Shown;

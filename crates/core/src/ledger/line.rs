@@ -40,7 +40,9 @@ impl Line {
     /// `None` for a part that the agent would not look for later.
     pub fn new(id: PartId, content: &Content, names: Vec<String>) -> Option<Line> {
         let (label, subject, (status, excerpts)) = match content {
-            Content::Call(call) if matches!(call.verb, Verb::OpenTodos | Verb::CloseTodos | Verb::Recall) => {
+            Content::Call(call)
+                if matches!(call.verb, Verb::OpenTodos | Verb::CloseTodos | Verb::Recall | Verb::Steer) =>
+            {
                 return None;
             }
             Content::Call(call) => (call.tool.as_str(), Some(inline(&call.subject, STORED_CHARS)), outcome(call)),

@@ -11,18 +11,20 @@ use std::hash::BuildHasher;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::checkpoint::CheckpointBudget;
+use crate::edits::guard::protected_spans;
 use crate::names;
 use crate::text;
-use crate::tokens::{self, Load};
+use crate::tokens;
 use crate::transcript::{Call, Content, Message, Outcome, PartId, Role, Source, Verb};
 use crate::view::{Live, View};
 use line::Line;
 
-pub use render::OPENING_TAG;
-
 const MAX_FILES: usize = 400;
 const MAX_LINES: usize = 150;
 const MAX_NAMES_IN_USE: usize = 1_500;
+const MAX_REMINDERS: usize = 8;
+const MAX_REMINDER_CHARS: usize = 1_000;
 const MAX_FINGERPRINTS: usize = 1_000;
 const MAX_NAMES_EACH: usize = 60;
 /// Only the newest folded messages are searched for names and errors; no checkpoint has room for more.
@@ -30,23 +32,14 @@ const DETAILED_MESSAGES: usize = 300;
 /// A longer message of the user's shrinks to its head and its tail.
 const MAX_WORDS_CHARS: usize = 2_000;
 
-/// In estimated tokens, unless named otherwise.
-#[derive(Clone, Copy, Debug)]
-pub struct CheckpointBudget {
-    pub ledger: u32,
-    pub summary: u32,
-    pub words: u32,
-    pub word_chars: usize,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
-    /// The session's first prompt, which is never folded.
-    pub opening: Option<u32>,
     pub folded_steps: u32,
     pub folded_tokens: u32,
     summary: Option<(PartId, String)>,
     dialogue: BTreeMap<u32, Said>,
+    /// The host's newest distinct reminders, oldest first.
+    pub reminders: Vec<(PartId, String)>,
     /// Messages of the user's that only the archive still holds.
     archived_prompts: u32,
     files: BTreeMap<String, FileRecord>,
@@ -107,8 +100,8 @@ impl Ledger {
         self.fingerprints.contains(&fingerprint(call))
     }
 
-    /// The most that the next checkpoint can take. `staying` are prompts that will not be folded into it.
-    pub(crate) fn reserve(&self, live: &Live, budget: &CheckpointBudget, staying: [Option<u32>; 2]) -> Load {
+    /// The most that its sections can take after a fold. `staying` are prompts that will not be folded into it.
+    pub(crate) fn reserve(&self, live: &Live, budget: &CheckpointBudget, staying: [Option<u32>; 2]) -> u32 {
         let foldable = live.iter().rev().filter(|(number, _)| !staying.contains(&Some(**number)));
         let foldable = foldable.filter_map(|(&number, entry)| words_of(number, &entry.message));
         let folded = self.dialogue.values().filter_map(|said| match said {
@@ -124,14 +117,16 @@ impl Ledger {
         }
         let has_summary =
             self.summary.is_some() || live.values().any(|entry| entry.message.has_text_from(Source::Summary));
-        let summary = if has_summary { budget.summary } else { 0 };
-        let tokens = render::frame_tokens() + budget.ledger + summary + words.min(budget.words);
-        Load { tokens, media: 0, bytes: u64::from(tokens) * 5 }
+        let summary = if has_summary { budget.host_summary } else { 0 };
+        budget.ledger + summary + words.min(budget.words)
     }
 
-    /// Takes in the messages at hand that `view` folds.
-    pub(crate) fn absorb(&mut self, live: &Live, view: &View, budget: &CheckpointBudget) {
-        let folded: Vec<_> = live.iter().filter(|(number, _)| view.covers(**number).is_none()).collect();
+    /// Takes in the messages that the `last` plan shows and the `next` does not.
+    pub(crate) fn absorb(&mut self, live: &Live, last: &View, next: &View, budget: &CheckpointBudget) {
+        let folded: Vec<_> = live
+            .iter()
+            .filter(|(number, _)| last.covers(**number).is_some() && next.covers(**number).is_none())
+            .collect();
         let detailed = &folded[folded.len().saturating_sub(DETAILED_MESSAGES)..];
         for (number, entry) in detailed {
             for (_, call) in entry.message.calls() {
@@ -159,6 +154,15 @@ impl Ledger {
             let id = PartId { message: number, ordinal };
             match content {
                 Content::Text(Source::Summary, summary) => self.summary = Some((id, summary.clone())),
+                Content::Text(Source::Reminder, reminder) if reminder.contains("<system-reminder>") => {
+                    let reminder = text::inline(
+                        &reminder.replace("<system-reminder>", "").replace("</system-reminder>", ""),
+                        MAX_REMINDER_CHARS,
+                    );
+                    self.reminders.retain(|(_, earlier)| *earlier != reminder);
+                    self.reminders.push((id, reminder));
+                    self.reminders.drain(..self.reminders.len().saturating_sub(MAX_REMINDERS));
+                }
                 Content::Text(Source::Assistant, answer) if !acts => {
                     self.dialogue.insert(number, Said::Answer(text::excerpt(answer, 160)));
                 }
@@ -259,7 +263,7 @@ impl Ledger {
             self.archived_prompts += archived.values().filter(|said| matches!(said, Said::Words(_))).count() as u32;
         }
         if let Some((_, summary)) = &mut self.summary {
-            summary.truncate(text::head(summary, tokens::MAX_BYTES_PER_TOKEN * budget.summary as usize).len());
+            summary.truncate(text::head(summary, tokens::MAX_BYTES_PER_TOKEN * budget.host_summary as usize).len());
         }
     }
 }
@@ -277,7 +281,11 @@ fn words_of(number: u32, message: &Message) -> Option<String> {
         }
         let head = &words[..text::char_offset(words, MAX_WORDS_CHARS * 2 / 3)];
         let tail = &words[text::char_offset(words, chars - MAX_WORDS_CHARS / 3)..];
-        format!("{head}\n[secateur: the middle is left out; recall m{number}]\n{tail}")
+        let protected: String = protected_spans(words)
+            .filter(|span| !head.contains(span) && !tail.contains(span))
+            .flat_map(|span| [span, "\n"])
+            .collect();
+        format!("{head}\n[secateur: the middle is left out; recall m{number}]\n{protected}{tail}")
     };
     let texts: Vec<_> = message.texts_from(Source::User).map(shrink).collect();
     (!texts.is_empty()).then(|| texts.join("\n"))

@@ -55,7 +55,7 @@ fn refetches(session: &Session) -> Vec<u32> {
                 in_sight.extend(&call.files);
             }
         }
-        steps.extend((number >= view.upto).then_some(again));
+        steps.extend((number >= session.snapshot().plan.upto).then_some(again));
     }
     steps
 }

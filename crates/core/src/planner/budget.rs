@@ -1,6 +1,6 @@
 //! How much of a request each kind of content may take. All of it scales down with the window.
 
-use crate::ledger::CheckpointBudget;
+use crate::checkpoint::CheckpointBudget;
 use crate::meter::Scale;
 use crate::session::Request;
 use crate::tokens::Load;
@@ -22,6 +22,7 @@ pub struct Budget {
     pub dialogue: u32,
     /// The most that the working set takes at its usual size.
     pub working_set: u32,
+    pub pins: u32,
 }
 
 impl Budget {
@@ -35,12 +36,15 @@ impl Budget {
             floor: ((f64::from(settings.min_history_tokens) / scale.slope) as u32).min(room),
             checkpoint: CheckpointBudget {
                 ledger: 2_500.min(room / 10),
-                summary: 3_000.min(room / 10),
+                memory: settings.memory_tokens.min(room / 8),
+                summaries: settings.summary_tokens.min(room / 8),
+                host_summary: 3_000.min(room / 10),
                 words: room / 5,
                 word_chars: settings.user_words_chars as usize,
             },
             dialogue: 1_500.min(room / 20),
             working_set: 20_000,
+            pins: settings.pin_tokens.min(room / 4),
         }
     }
 }

@@ -42,17 +42,7 @@ impl<'a> Draft<'a> {
 
     /// The message as the draft holds it, or else with stubs for its results, attachments and media.
     pub fn lean(&self, number: u32) -> Covers {
-        self.kept.get(&number).cloned().unwrap_or_else(|| {
-            let mut covers = self.full(number);
-            let entry = &self.live[&number];
-            for (ordinal, content) in entry.message.contents() {
-                let is_bulk = content.takes_stub() && !matches!(content, Content::Text(Source::User | Source::Mode, _));
-                if is_bulk && entry.part_load(ordinal).body.tokens > SMALL_BODY_TOKENS {
-                    covers.insert(ordinal, stub(PartId { message: number, ordinal }, entry, ""));
-                }
-            }
-            covers
-        })
+        self.kept.get(&number).cloned().unwrap_or_else(|| stubbed(number, &self.live[&number], self.full(number)))
     }
 
     /// `lean`, with one part as it is sent now.
@@ -71,6 +61,11 @@ impl<'a> Draft<'a> {
 
     pub fn was_whole(&self, part: PartId) -> bool {
         self.present.shows_whole(part)
+    }
+
+    fn was_cut(&self, part: PartId) -> bool {
+        let stand_in = self.present.covers(part.message).and_then(|covers| covers.get(&part.ordinal));
+        matches!(stand_in, Some(StandIn::Stub(stub)) if !stub.starts_with("[secateur:"))
     }
 
     /// The draft's load if it held these messages in these forms.
@@ -103,7 +98,8 @@ impl<'a> Draft<'a> {
         for (i, &part) in parts.iter().enumerate() {
             let share = (limit - self.load).tokens / (parts.len() - i) as u32;
             let limit = Load { tokens: self.load.tokens + share, ..limit };
-            if self.reveal(part, limit) {
+            // A cut is made from the whole text, so it would show again what is covered.
+            if self.reveal(part, limit) || !self.was_whole(part) && !self.was_cut(part) {
                 continue;
             }
             // The estimate of a cut is only proportional, so a dense end may need a second, smaller try.
@@ -116,6 +112,21 @@ impl<'a> Draft<'a> {
             }
         }
     }
+}
+
+/// `covers`, with stubs for the message's results, attachments and media.
+pub fn stubbed(number: u32, entry: &Entry, mut covers: Covers) -> Covers {
+    for (ordinal, content) in entry.message.contents() {
+        let stays = !content.takes_stub() || matches!(content, Content::Text(Source::User | Source::Mode, _));
+        if !stays && is_bulky(entry, ordinal) && covers.get(&ordinal) != Some(&StandIn::Nothing) {
+            covers.insert(ordinal, stub(PartId { message: number, ordinal }, entry, ""));
+        }
+    }
+    covers
+}
+
+pub fn is_bulky(entry: &Entry, ordinal: u32) -> bool {
+    entry.part_load(ordinal).body.tokens > SMALL_BODY_TOKENS
 }
 
 /// Stands in for a part's whole body. `rest` is a piece of that body that has to stay.

@@ -5,25 +5,25 @@ use foldhash::{HashSet, HashSetExt};
 
 use super::budget::Budget;
 use super::draft::{self, Draft};
-use super::{Appetite, working_set};
-use crate::journal::Snapshot;
+use super::working_set;
+use crate::checkpoint;
+use crate::edits::guard::Protected;
 use crate::ledger::Ledger;
 use crate::model::ReasoningRule;
 use crate::session::{Request, Session};
+use crate::settings::{Mode, Settings};
 use crate::tokens::Load;
 use crate::transcript::{Call, Content, Message, Outcome, PartId, Role, Source, Verb};
 use crate::validity::Reasoning;
-use crate::view::{Live, View};
+use crate::view::View;
 
 const RECENT_ANSWERS: usize = 3;
-/// On a cold cache a kept token costs a write, and the user has often moved on.
-const COLD_SHARE: f64 = 0.35;
 
-pub fn fold(session: &Session, request: &Request, budget: &Budget, cold: bool) -> Snapshot {
-    let Snapshot { view: present, ledger, .. } = session.snapshot();
-    let live = session.live();
-    let outline = Outline::new(live, ledger);
-    let reserved = ledger.reserve(live, &budget.checkpoint, [outline.opening, outline.current_prompt]);
+/// Plans over `present`, which is the view with all edits laid over it.
+pub fn fold(session: &Session, request: &Request, present: &View, budget: &Budget, size: f64) -> View {
+    let (live, ledger, settings) = (session.live(), &session.snapshot().ledger, request.settings);
+    let outline = Outline::new(session, present);
+    let reserved = checkpoint::reserve(session, request, &budget.checkpoint, [outline.opening, outline.current_prompt]);
     let mut draft = Draft::new(live, present, Reasoning::new(live, request.model.reasoning), reserved);
 
     // Whatever else is large, the model has to see some of what has just come back.
@@ -33,12 +33,16 @@ pub fn fold(session: &Session, request: &Request, budget: &Budget, cold: bool) -
         outline.pending().all(|pending| draft.kept.contains_key(&pending))
             && draft.offer(vec![(step, draft.lean(step))], essential)
     });
+    keep_held(&mut draft, &outline, session, essential);
     keep_instructions(&mut draft, &outline, budget, essential);
     let unseen = outline.steps.last().copied().filter(|_| has_newest_step).into_iter().chain(outline.pending());
     let unseen: Vec<_> = unseen.flat_map(|number| covered_parts(&draft, number)).collect();
     draft.reveal_or_cut(unseen, budget.hard);
     if has_newest_step {
-        keep_tail(&mut draft, &outline, ledger, request.settings.tail_steps as usize, budget.soft);
+        keep_tail(&mut draft, &outline, ledger, settings.tail_steps as usize, budget.soft);
+        let recent =
+            outline.steps.iter().filter(|step| **step >= session.start_of_newest_turns(settings.protect.turns));
+        keep_tail(&mut draft, &outline, ledger, recent.count(), budget.soft);
     }
     for part in outline.current_prompt.into_iter().flat_map(|number| covered_parts(&draft, number)).collect::<Vec<_>>()
     {
@@ -46,27 +50,46 @@ pub fn fold(session: &Session, request: &Request, budget: &Budget, cold: bool) -
     }
     keep_dialogue(&mut draft, &outline, budget);
 
-    let appetite = Appetite::now(session);
+    keep_protected(&mut draft, &outline, settings, budget.soft);
+
     if has_newest_step {
-        let depth = if cold { COLD_SHARE } else { 1.0 };
-        let size = appetite.factor() * request.settings.working_set * depth;
-        let tokens = budget.soft.tokens.min(draft.load.tokens + (f64::from(budget.working_set) * size) as u32);
-        working_set::fill(&mut draft, ledger, size, Load { tokens, ..budget.soft });
+        if settings.mode == Mode::Window {
+            // Half of the window, so that it is not rewritten on every step.
+            let tokens = budget.soft.tokens.min(reserved.tokens + settings.window_tokens / 2);
+            keep_tail(&mut draft, &outline, ledger, outline.steps.len(), Load { tokens, ..budget.soft });
+        } else {
+            let tokens = budget.soft.tokens.min(draft.load.tokens + (f64::from(budget.working_set) * size) as u32);
+            working_set::fill(&mut draft, ledger, size, Load { tokens, ..budget.soft });
+        }
         if request.model.reasoning == ReasoningRule::KeepOpenTurn {
             keep_opening_thought(&mut draft, &outline, budget.soft);
         }
     }
+    View { upto: session.length(), kept: draft.kept, ..View::default() }
+}
 
-    let mut view = View { upto: session.length(), checkpoint_after: None, checkpoint: String::new(), kept: draft.kept };
-    let mut ledger = ledger.clone();
-    ledger.opening = outline.opening;
-    ledger.absorb(live, &view, &budget.checkpoint);
-    view.checkpoint = ledger.render(live, &view, &budget.checkpoint, request.directory);
-    let first_step = view.kept.keys().find(|number| live[number].message.is_step());
-    view.checkpoint_after = outline
-        .opening
-        .filter(|opening| view.kept.contains_key(opening) && first_step.is_none_or(|step| step > opening));
-    Snapshot { view, ledger, appetite }
+/// What is pinned or restored.
+fn keep_held(draft: &mut Draft, outline: &Outline, session: &Session, limit: Load) {
+    let edits = &session.state().edits;
+    for (number, whole) in edits.held_messages().into_iter().rev().filter(|(number, _)| outline.has(*number)) {
+        let mut covers = if whole { draft.full(number) } else { draft.lean(number) };
+        covers.retain(|&ordinal, _| !edits.keeps.contains_key(&PartId { message: number, ordinal }));
+        let follower = outline.between(number + 1, u32::MAX).next().filter(|_| draft.live[&number].message.is_reply());
+        draft.offer(
+            std::iter::once((number, covers)).chain(follower.map(|next| (next, draft.lean(next)))).collect(),
+            limit,
+        );
+    }
+}
+
+/// The calls that the settings protect, the newest first.
+fn keep_protected(draft: &mut Draft, outline: &Outline, settings: &Settings, limit: Load) {
+    let protected = Protected::new(settings);
+    for &(message, step) in outline.spoken.iter().rev() {
+        for (ordinal, _) in step.calls().filter(|(_, call)| protected.holds(call)) {
+            draft.reveal(PartId { message, ordinal }, limit);
+        }
+    }
 }
 
 /// The landmarks among the messages at hand.
@@ -80,17 +103,21 @@ struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    fn new(live: &'a Live, ledger: &Ledger) -> Outline<'a> {
-        let messages = || live.iter().map(|(&number, entry)| (number, &entry.message));
-        let spoken: Vec<_> = messages().filter(|(_, message)| message.is_spoken()).collect();
+    fn new(session: &'a Session, present: &View) -> Outline<'a> {
+        let messages = || session.live().iter().map(|(&number, entry)| (number, &entry.message));
+        let spoken: Vec<_> = messages().filter(|(number, _)| present.kept.contains_key(number)).collect();
         let prompts = || spoken.iter().filter(|(_, message)| message.is_prompt()).map(|(number, _)| *number);
         Outline {
             steps: spoken.iter().filter(|(_, message)| message.is_step()).map(|(number, _)| *number).collect(),
-            opening: ledger.opening.or_else(|| prompts().next()),
+            opening: session.turn(1).map(|turn| turn.start),
             current_prompt: prompts().next_back(),
             newest_compaction: messages().rfind(|(_, message)| message.header.compaction).map(|(number, _)| number),
             spoken,
         }
+    }
+
+    fn has(&self, number: u32) -> bool {
+        self.spoken.binary_search_by_key(&number, |(number, _)| *number).is_ok()
     }
 
     /// The messages after the newest step, which the model has not seen.
@@ -124,7 +151,7 @@ fn keep_prompts(draft: &mut Draft, outline: &Outline, limit: Load) {
     let in_role = |message: &Message| message.header.role == Role::User && !message.header.compaction;
     let newest_in_role = outline.spoken.iter().rfind(|(_, message)| in_role(message));
     let landmarks = [outline.current_prompt, outline.opening, newest_in_role.map(|(number, _)| *number)];
-    let mut numbers: Vec<_> = landmarks.into_iter().flatten().filter(|n| draft.live.contains_key(n)).collect();
+    let mut numbers: Vec<_> = landmarks.into_iter().flatten().filter(|n| outline.has(*n)).collect();
     numbers.extend(outline.pending());
     let mut too_large = Vec::new();
     for number in numbers {
@@ -218,7 +245,7 @@ fn keep_tail(draft: &mut Draft, outline: &Outline, ledger: &Ledger, steps: usize
         })
     };
     let mut counted = 0;
-    for pair in outline.steps.windows(2).rev().take(2 * steps - 1) {
+    for pair in outline.steps.windows(2).rev().take((2 * steps).saturating_sub(1)) {
         counted += usize::from(!is_run_up(pair[1]));
         if counted >= steps {
             break;

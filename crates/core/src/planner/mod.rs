@@ -1,29 +1,33 @@
-//! Decides when to rewrite the view, and what the new one holds.
+//! Decides when to rewrite the view, and what the new one holds. The modes are settings of this one planner.
 
 mod appetite;
 mod budget;
+mod compose;
 mod draft;
 mod fold;
+mod gate;
+mod nudge;
+mod sweeper;
+mod tidy;
 mod working_set;
 
 pub use appetite::Appetite;
 pub(crate) use appetite::newest_step_only_refetches;
+pub use budget::Budget;
+pub use nudge::{compressible, nudge};
+pub use sweeper::sweep;
 
 use crate::journal::{Reason, Receipt, Snapshot};
-use crate::model::{Rates, ReasoningRule};
-use crate::session::{Request, Session};
-use crate::settings::Billing;
-use crate::transcript::Verb;
+use crate::session::{Miss, Request, Session};
+use crate::settings::{Billing, Mode};
 use crate::validity::{self, Violation};
 use crate::view::View;
-use budget::Budget;
+use gate::Gate;
 
-/// A rewrite for the bill's sake has to take off this share of the history.
+/// A fold for the bill's sake has to take off this share of the history.
 const MIN_SHRINK: f64 = 0.15;
-/// A rewrite also risks re-reads, and the session may end before it has paid back.
-const PATIENCE: f64 = 1.5;
-/// For a rewrite that takes away the model's thinking in the middle of a task.
-const MID_THOUGHT_RELUCTANCE: f64 = 2.0;
+/// On a cold cache a kept token costs a write, and the user has often moved on.
+const COLD_SHARE: f64 = 0.35;
 
 #[derive(Clone, Debug)]
 pub struct Rewrite {
@@ -31,120 +35,151 @@ pub struct Rewrite {
     pub receipt: Receipt,
 }
 
+/// How much a rewrite changes besides laying the edits over the plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    Edits,
+    Tidy,
+    Fold,
+}
+
 /// The rewrite that this request calls for, if any. On a violation, the present view stays in force.
 pub fn plan(session: &Session, request: &Request) -> Result<Option<Rewrite>, Violation> {
-    let (live, view) = (session.live(), &session.snapshot().view);
-    let scale = session.scale(request);
-    let budget = Budget::new(request, scale);
-    let before = view.load(live);
-    let cold = session.cold(request).is_some();
-    let rates = request.model.rates(scale.predict(before.tokens));
-    let gate = Gate::new(session, request, rates);
+    let (live, last) = (session.live(), session.snapshot());
+    let budget = Budget::new(request, session.scale(request));
+    let before = last.view.load(live);
+    let gate = Gate::new(session, request, request.model.rates(session.scale(request).predict(before.tokens)));
+    let Some((mut reason, depth)) = occasion(session, request, &budget, &gate) else { return Ok(None) };
 
-    let reason = if live.range(view.upto..).any(|(_, entry)| entry.message.header.compaction) {
-        Reason::Compaction
-    } else if !before.fits(budget.hard) {
-        Reason::Window
-    } else if request.model.billing == Billing::Requests || (view.upto == 0 && before.tokens < budget.floor) {
-        return Ok(None);
-    } else if cold {
-        Reason::ColdCache
-    } else if gate.may_be_due() {
-        Reason::Price
-    } else {
-        return Ok(None);
-    };
-
-    let cold = cold || reason == Reason::Compaction;
-    let snapshot = fold::fold(session, request, &budget, cold);
+    let mut snapshot = rewritten(session, request, reason, depth);
+    if depth != Depth::Fold && !snapshot.view.load(live).fits(budget.hard) && request.settings.mode != Mode::Manual {
+        reason = Reason::Window;
+        snapshot = rewritten(session, request, reason, Depth::Fold);
+    }
     let after = snapshot.view.load(live);
-    let shrinks_enough = f64::from(after.tokens) <= f64::from(before.tokens) * (1.0 - MIN_SHRINK);
+    let least = if depth == Depth::Fold && !has_queued(session) { f64::from(before.tokens) * MIN_SHRINK } else { 1.0 };
+    let shrinks = f64::from(before.tokens) - f64::from(after.tokens) >= least;
     let worthwhile = match reason {
         Reason::Compaction => true,
-        Reason::Window => after.fits(budget.hard) || shrinks_enough,
-        Reason::ColdCache => shrinks_enough,
-        Reason::Price => shrinks_enough && gate.is_due(&snapshot.view, after.tokens),
+        Reason::Edit => depth == Depth::Fold || !snapshot.view.sends_the_same_as(&last.view, live),
+        Reason::Window => {
+            shrinks
+                || has_urgent_edits(session)
+                || depth != Depth::Fold
+                || !before.fits(budget.hard) && after.fits(budget.hard)
+        }
+        Reason::ColdCache => shrinks || depth == Depth::Edits && !snapshot.view.checkpoint.is_empty(),
+        Reason::Price => shrinks && gate.is_due(&snapshot.view, after.tokens),
     };
     if !worthwhile {
         return Ok(None);
     }
     validity::check(&snapshot.view, live, request.model.reasoning)?;
-
-    let per_token = scale.slope / 1e6;
-    let receipt = Receipt {
-        reason,
-        tokens_before: scale.predict(before.tokens),
-        tokens_after: scale.predict(after.tokens),
-        price: if cold { 0.0 } else { f64::from(after.tokens) * (rates.write - rates.read) * per_token },
-        saving_per_request: (f64::from(before.tokens) - f64::from(after.tokens)) * rates.read * per_token,
-        unit: request.model.unit,
-    };
-    Ok(Some(Rewrite { snapshot, receipt }))
+    Ok(Some(Rewrite { receipt: receipt(session, request, reason, &snapshot.view), snapshot }))
 }
 
-/// The view to summarise when the host compacts: as small as it gets, whatever the cache holds.
-pub fn plan_for_compaction(session: &Session, request: &Request) -> Result<Snapshot, Violation> {
-    let snapshot = fold::fold(session, request, &Budget::new(request, session.scale(request)), true);
-    validity::check(&snapshot.view, session.live(), request.model.reasoning)?;
-    Ok(snapshot)
+/// Whether an edit is waiting that the next request has to take in.
+pub fn has_urgent_edits(session: &Session) -> bool {
+    let (state, applied) = (session.state(), session.snapshot().applied);
+    state.urgent > applied || state.restoring > applied && starts_turn(session)
 }
 
-/// Rent or buy: rewrite once reading stale tokens has cost as much as writing the rest again.
-///
-/// The rent is worked out from the history each time, so restarts, forks and undos need no state for it.
-struct Gate<'a> {
-    session: &'a Session,
-    tail_steps: u32,
-    /// How many reads of a token cost as much as rewriting one.
-    reads_per_rewrite: f64,
+fn has_queued(session: &Session) -> bool {
+    session.state().queued > session.snapshot().applied
 }
 
-impl<'a> Gate<'a> {
-    fn new(session: &'a Session, request: &Request, rates: Rates) -> Gate<'a> {
-        let reluctance = match request.model.reasoning {
-            ReasoningRule::Bound if !at_a_pause(session) => MID_THOUGHT_RELUCTANCE,
-            _ => 1.0,
-        };
-        let reads_per_rewrite = reluctance * PATIENCE * (rates.write - rates.read).max(0.0) / rates.read;
-        Gate { session, tail_steps: request.settings.tail_steps, reads_per_rewrite }
-    }
-
-    /// A cheap test that spares most requests the fold. It takes the next view to be the size of the last.
-    fn may_be_due(&self) -> bool {
-        let (live, view) = (self.session.live(), &self.session.snapshot().view);
-        let grown: u32 = live.range(view.upto..).map(|(_, entry)| entry.whole_load().tokens).sum();
-        let last_size = view.load(live).tokens.saturating_sub(grown).max(grown / 4);
-        self.is_due(&View { upto: u32::MAX, ..View::default() }, last_size)
-    }
-
-    fn is_due(&self, next: &View, next_tokens: u32) -> bool {
-        let (live, view) = (self.session.live(), &self.session.snapshot().view);
-        let mut steps_since_rewrite = 0;
-        let mut steps_after = 0u32;
-        let mut token_reads = 0.0;
-        for (number, entry, covers) in view.messages(live).rev() {
-            let stays = next.covers(number).map_or(0, |covers| entry.load(covers).tokens);
-            let stale = entry.load(covers).tokens.saturating_sub(stays);
-            // An older part was in use at the last rewrite, and went stale halfway since, on average.
-            let reads = if number < view.upto {
-                steps_since_rewrite / 2
-            } else {
-                steps_after.saturating_sub(self.tail_steps / 2)
-            };
-            token_reads += f64::from(stale) * f64::from(reads);
-            if entry.message.is_step() {
-                steps_after += 1;
-                steps_since_rewrite += u32::from(number >= view.upto);
-            }
-        }
-        token_reads >= self.reads_per_rewrite * f64::from(next_tokens)
-    }
+fn starts_turn(session: &Session) -> bool {
+    session.live().values().next_back().is_some_and(|entry| entry.message.is_prompt())
 }
 
-/// At the start of a turn or after a change to the todo list, losing earlier thinking hurts least.
-fn at_a_pause(session: &Session) -> bool {
-    session.live().values().rfind(|entry| entry.message.is_spoken()).is_some_and(|entry| {
-        let sets_todos = entry.message.calls().any(|(_, call)| matches!(call.verb, Verb::OpenTodos | Verb::CloseTodos));
-        entry.message.is_prompt() || sets_todos
+/// Why a rewrite is worth working out, if it is.
+fn occasion(session: &Session, request: &Request, budget: &Budget, gate: &Gate) -> Option<(Reason, Depth)> {
+    let (live, last, settings) = (session.live(), session.snapshot(), request.settings);
+    let (size, scale, cold) = (last.view.load(live), session.scale(request), session.cold(request));
+    let is_ripe = last.ledger.folded_steps > 0 || size.tokens >= budget.floor;
+    let depth = if settings.mode == Mode::Auto && is_ripe { Depth::Fold } else { Depth::Tidy };
+    let queued = has_queued(session);
+    let overfills_window = || size.tokens - crate::tokens::estimate(&last.view.checkpoint) > settings.window_tokens;
+
+    Some(if live.range(last.plan.upto..).any(|(_, entry)| entry.message.header.compaction) {
+        (Reason::Compaction, Depth::Fold)
+    } else if session.state().fold_asked > last.applied {
+        (Reason::Edit, Depth::Fold)
+    } else if has_urgent_edits(session) && (size.fits(budget.hard) || settings.mode == Mode::Manual) {
+        (Reason::Edit, Depth::Edits)
+    } else if settings.mode != Mode::Manual && !size.fits(budget.hard)
+        || settings.mode == Mode::Window && overfills_window()
+    {
+        (Reason::Window, Depth::Fold)
+    } else if queued
+        && (request.model.billing == Billing::Requests || scale.predict(size.tokens) >= nudge::limits(request).1)
+    {
+        (Reason::Edit, depth)
+    } else if cold == Some(Miss::FirstRequest) && !is_ripe && !request.project_facts.is_empty() {
+        (Reason::ColdCache, Depth::Edits)
+    } else if request.model.billing == Billing::Requests || !(is_ripe || queued) {
+        return None;
+    } else if cold.is_some() {
+        (Reason::ColdCache, depth)
+    } else if queued || (if depth == Depth::Fold { gate.may_be_due() } else { starts_turn(session) }) {
+        (Reason::Price, depth)
+    } else {
+        return None;
     })
+}
+
+/// The snapshot that a rewrite would leave. It is not checked.
+pub fn rewritten(session: &Session, request: &Request, reason: Reason, depth: Depth) -> Snapshot {
+    let (live, last) = (session.live(), session.snapshot());
+    let scale = session.scale(request);
+    let budget = Budget::new(request, scale);
+    let mut next = Snapshot { applied: session.state().seq, ..last.clone() };
+    match depth {
+        Depth::Edits => {}
+        Depth::Tidy => next.plan = tidy::tidy(session, request.settings),
+        Depth::Fold => {
+            let is_cold = reason == Reason::Compaction || session.cold(request).is_some();
+            next.appetite = Appetite::now(session);
+            let size = next.appetite.factor() * request.settings.working_set * if is_cold { COLD_SHARE } else { 1.0 };
+            let present = compose::edited(session, &last.plan, None);
+            next.plan =
+                compose::without_edits(fold::fold(session, request, &present, &budget, size), &present, &last.plan);
+        }
+    }
+    if depth != Depth::Edits {
+        next.ledger.absorb(live, &last.plan, &next.plan, &budget.checkpoint);
+        next.budget = Some(budget.checkpoint);
+    }
+    let finished = |limit| {
+        let view = compose::edited(session, &next.plan, limit);
+        compose::finish(view, session, request, &next.ledger, next.plan.upto, &next.budget.unwrap_or(budget.checkpoint))
+    };
+    let mut view = finished(None);
+    if depth == Depth::Fold && !view.load(live).fits(budget.hard) {
+        // The window outranks pins.
+        view = finished(Some(budget.hard - crate::tokens::Load::of_text(&view.checkpoint)));
+    }
+    if depth == Depth::Fold {
+        next.left_tokens = scale.predict(view.load(live).tokens);
+    }
+    Snapshot { view, ..next }
+}
+
+/// What it costs and saves to send `next` in place of the present view.
+pub fn receipt(session: &Session, request: &Request, reason: Reason, next: &View) -> Receipt {
+    let scale = session.scale(request);
+    let [before, after] = [&session.snapshot().view, next].map(|view| view.load(session.live()).tokens);
+    let rates = request.model.rates(scale.predict(before));
+    let is_free = reason == Reason::Compaction
+        || session.cold(request).is_some()
+        || next.sends_the_same_as(&session.snapshot().view, session.live());
+    let per_token = scale.slope / 1e6;
+    Receipt {
+        reason,
+        tokens_before: scale.predict(before),
+        tokens_after: scale.predict(after),
+        price: if is_free { 0.0 } else { f64::from(after) * (rates.write - rates.read) * per_token },
+        saving_per_request: (f64::from(before) - f64::from(after)) * rates.read * per_token,
+        unit: request.model.unit,
+    }
 }

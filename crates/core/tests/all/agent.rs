@@ -67,6 +67,8 @@ impl Agent {
             model: &self.model,
             settings: &self.settings,
             directory: "/home/dev/shop",
+            project_facts: &Default::default(),
+            overhead_tokens: 500,
             prefix: "",
             prefix_tokens: PREFIX_TOKENS,
         };

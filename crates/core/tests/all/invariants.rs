@@ -144,7 +144,15 @@ fn restarted(session: &Session) -> Session {
         serde_json::from_str(&serde_json::to_string(value).unwrap()).unwrap()
     }
     let live = session.live().iter().map(|(number, entry)| (*number, entry.message.clone())).collect();
-    Session::resume(stored(session.snapshot()), stored(session.traffic()), session.length(), live)
+    let prompts = (1..=session.turns()).filter_map(|turn| Some(session.turn(turn)?.start)).collect();
+    Session::resume(
+        stored(session.snapshot()),
+        session.state().clone(),
+        stored(session.traffic()),
+        prompts,
+        session.length(),
+        live,
+    )
 }
 
 fn check_request(agent: &mut Agent, owed: &mut Owed, window: u32) {

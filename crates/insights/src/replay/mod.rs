@@ -51,6 +51,7 @@ pub fn replay(recording: &Recording, settings: &Settings, prices: Option<PriceLi
     let mut run = Run {
         settings,
         prefix_tokens: prefix_tokens(&entries),
+        overhead_tokens: secateur_core::tools::overhead_tokens(settings),
         now: 0,
         session: Session::default(),
         evidence: Evidence::default(),
@@ -105,10 +106,18 @@ pub fn replay(recording: &Recording, settings: &Settings, prices: Option<PriceLi
     }
 }
 
+/// The model of a recording's last step, and the size of its host's system prompt and tools.
+pub fn last_terms(recording: &Recording, settings: &Settings) -> (Model, u32) {
+    let last = recording.messages.iter().rfind(|message| message.is_step()).map(|message| message.header.clone());
+    let opening: Vec<_> = recording.messages.iter().take(8).cloned().map(Entry::new).collect();
+    (Models::new(recording, settings, None).of(&last.unwrap_or_default()).clone(), prefix_tokens(&opening))
+}
+
 struct Run<'a> {
     settings: &'a Settings,
     /// The host's system prompt and tools.
     prefix_tokens: u32,
+    overhead_tokens: u32,
     now: Millis,
     session: Session,
     evidence: Evidence<'a>,
@@ -125,9 +134,17 @@ impl<'a> Run<'a> {
     }
 
     fn request(&mut self, model: &Model) -> Usage {
-        let prefix_tokens = self.prefix_tokens + savings::overhead_tokens();
-        let request =
-            Request { now: self.now, model, settings: self.settings, directory: "", prefix: "", prefix_tokens };
+        let prefix_tokens = self.prefix_tokens + self.overhead_tokens;
+        let request = Request {
+            now: self.now,
+            model,
+            settings: self.settings,
+            directory: "",
+            project_facts: &Default::default(),
+            prefix: "",
+            prefix_tokens,
+            overhead_tokens: self.overhead_tokens,
+        };
         let rewrite = planner::plan(&self.session, &request).ok().flatten();
         let rewritten = rewrite.is_some();
         if let Some(rewrite) = rewrite {

@@ -103,7 +103,7 @@ pub fn assemble(row: Row) -> Option<Stored> {
         model: row.model.map(|model| format!("{}/{}", model.provider, model.id)),
         usage: row.tokens.map(Into::into),
         compaction: row.kind == "compaction",
-        overflow: false,
+        ..Header::default()
     };
     let parts = contents.into_iter().enumerate().map(|(slot, content)| Part::new(slot, content)).collect();
     Some(Stored { message: Message { header, parts }, dollars: row.cost.unwrap_or(0.0) })

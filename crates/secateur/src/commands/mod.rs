@@ -1,49 +1,135 @@
-//! The command line. Each command returns a report, which is printed as text or as JSON.
+//! One grammar for `secateur …` in a shell and `/context …` in OpenCode.
+//!
+//! A command returns a report, which is shown as text or as JSON, or asks its caller for something first.
 
+mod consumers;
+mod control;
+mod cut;
 mod format;
+mod keep;
 mod replay;
+mod restore;
+mod see;
 mod setup;
+mod shell;
+pub mod slash;
 mod status;
+mod tidy;
 
-use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use clap::{Parser, Subcommand};
+use anyhow::Result;
+use clap::Subcommand;
+use secateur_core::settings::Settings;
 use secateur_setup::Paths;
 use serde::Serialize;
+use serde_json::Value;
 
+use crate::desk::Desk;
+pub(crate) use format::amount;
 pub use setup::PLUGIN_FILES;
+pub use shell::main;
 
-/// A context manager for the OpenCode coding agent: long sessions stay small and cheap, and nothing is lost.
-#[derive(Parser)]
-#[command(name = "secateur", version)]
-struct Cli {
-    /// Print JSON for programs to read
-    #[arg(long, global = true)]
-    json: bool,
-    #[command(subcommand)]
-    command: Command,
+/// The commands that need no session.
+#[derive(Subcommand)]
+enum General {
+    /// Show the savings of all sessions
+    Stats,
+    /// List the prompts, or print one
+    Prompts(see::PromptsArgs),
 }
 
+/// The commands about one session.
 #[derive(Subcommand)]
-enum Command {
-    /// Add Secateur to OpenCode 1 and 2
-    Install(setup::Where),
-    /// Remove Secateur from OpenCode; the archive stays
-    Uninstall(setup::Where),
-    /// Check the installation and the settings
-    Doctor,
-    /// Show what a session's prompt holds, what is covered, and what that has saved
-    Status(status::Args),
-    /// Estimate the bill with and without Secateur, on exports or on your OpenCode history
-    Replay(replay::Args),
-    /// Replay a made-up session; needs no OpenCode and no key
-    Demo,
-    /// Answer the plugin on standard input and output
-    #[command(hide = true)]
-    Serve,
+enum OnSession {
+    /// Show what the prompt holds, what is covered, and what that has saved
+    Status,
+    /// Show what fills the prompt, by category, tool and file
+    Consumers,
+    /// Print the model's memory, or one key of it
+    Memory { key: Option<String> },
+    /// List the edits in force
+    History {
+        /// Show every line of edits
+        #[arg(long)]
+        tree: bool,
+    },
+    /// Explain the last cache miss
+    Why,
+
+    /// Take large results, or a turn, out of the prompt
+    Crop(cut::CropArgs),
+    /// Take out the results since your last message, or the last N
+    Sweep { n: Option<usize> },
+    /// Fold with the next request, whatever it costs
+    Now,
+    /// Have a model summarise the older steps
+    Compress(tidy::CompressArgs),
+
+    /// Take back your last edit
+    Undo,
+    /// Make your last undone edit again
+    Redo,
+    /// Bring back what a summary stands for; bare, list the summaries
+    Decompress { n: Option<restore::SummaryNumber> },
+    /// Put a decompressed summary back; bare, list those
+    Recompress { n: Option<restore::SummaryNumber> },
+    /// Bring a part or a range back into the prompt
+    Restore(Words),
+    /// End every cover and mark
+    Reset,
+    /// Search what is covered
+    Recall(Words),
+    /// Print what a hash or a handle names
+    Deref { hash: String },
+
+    /// Keep a part or a range through every fold; bare, list the pins
+    Pin(Words),
+    /// Let a pinned or restored part be folded again
+    Unpin(Words),
+    /// Print the session's goal, or set it
+    Objective(Words),
+    /// List the project's side threads, or change one's status
+    Threads(keep::ThreadsArgs),
+    /// Delete a key or an entry of the memory, such as facts.port or project.port
+    Forget(Words),
+
+    /// Have a model sort the turns into main, side and mixed
+    Classify,
+    /// Have a model park the side threads and take out stale output
+    Focus(tidy::FocusArgs),
+    /// Ask a side question that leaves no trace in the session
+    Btw(Words),
+
+    /// Manage this session again
+    On,
+    /// Send this session's history as it is
+    Off,
+    /// Leave all covering to you, or hand it back
+    Manual { switch: Option<control::Switch> },
+    /// Show the profiles, or pin one to this session; `auto` unpins
+    Profile { name: Option<String> },
+    /// Have the agent carry on, with no message from you
+    Resume,
+    /// Take a turn out of the prompt, your words included
+    Purge(control::PurgeArgs),
+    /// Accept the edits that the model has asked for
+    Approve,
+    /// Refuse the edits that the model has asked for
+    Reject,
+}
+
+/// Free text, or a target: a handle, a turn such as t3, a tool name, a path or quoted text.
+#[derive(clap::Args)]
+struct Words {
+    #[arg(value_name = "TEXT", allow_negative_numbers = true)]
+    words: Vec<String>,
+}
+
+impl Words {
+    fn text(&self) -> String {
+        self.words.join(" ")
+    }
 }
 
 /// What a command has to say.
@@ -55,52 +141,95 @@ trait Report: Serialize {
     }
 }
 
+pub struct Reply {
+    pub text: String,
+    json: Value,
+    succeeded: bool,
+}
+
+pub enum Outcome {
+    Done(Reply),
+    /// Ask the user, then run the command again with `Given::confirmed`.
+    Confirm(String),
+    /// Put `prompt` to a model, then run `line` with its answer in `Given::draft`.
+    Draft {
+        prompt: String,
+        line: String,
+    },
+    /// Wake the agent with this cue.
+    Resume(String),
+}
+
+/// What the caller has obtained for a command.
+#[derive(Clone, Copy, Default)]
+pub struct Given<'a> {
+    pub confirmed: bool,
+    pub draft: Option<&'a str>,
+}
+
 /// The user's environment and working directory.
-struct Place {
-    paths: Paths,
-    directory: PathBuf,
+pub struct Place {
+    pub paths: Paths,
+    pub directory: PathBuf,
 }
 
-pub fn main() -> ExitCode {
-    match run(Cli::parse()) {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::FAILURE,
-        Err(error)
-            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            eprintln!("secateur: {}", secateur_config::printable(&error.to_string()));
-            ExitCode::FAILURE
-        }
-    }
+fn done(report: &impl Report) -> Result<Outcome> {
+    Ok(Outcome::Done(Reply { text: report.text(), json: serde_json::to_value(report)?, succeeded: report.succeeded() }))
 }
 
-fn run(Cli { json, command }: Cli) -> Result<bool> {
-    let place = || -> Result<Place> {
-        Ok(Place {
-            paths: Paths::from_env()?,
-            directory: std::env::current_dir().context("the working directory is gone")?,
-        })
-    };
-    match command {
-        Command::Install(scope) => print(&setup::install(&place()?, &scope)?, json),
-        Command::Uninstall(scope) => print(&setup::uninstall(&place()?, &scope)?, json),
-        Command::Doctor => print(&setup::doctor(&place()?)?, json),
-        Command::Status(args) => print(&status::run(&place()?, &args)?, json),
-        Command::Replay(args) => print(&replay::run(&place()?, &args)?, json),
-        Command::Demo => print(&replay::demo(), json),
-        Command::Serve => {
-            let input = io::BufReader::with_capacity(1 << 18, io::stdin());
-            crate::sidecar::serve(Paths::from_env()?, input, io::stdout().lock())?;
-            Ok(true)
+/// A short reply. `details` is an object that joins it in JSON.
+fn said(message: impl Into<String>, mut details: Value) -> Result<Outcome> {
+    let text = message.into();
+    details["message"] = text.clone().into();
+    Ok(Outcome::Done(Reply { text, json: details, succeeded: true }))
+}
+
+impl General {
+    fn run(&self, place: &Place, settings: &Settings) -> Result<Outcome> {
+        match self {
+            General::Stats => done(&see::stats(place)?),
+            General::Prompts(args) => see::prompts(settings, args),
         }
     }
 }
 
-fn print(report: &impl Report, json: bool) -> Result<bool> {
-    let text = if json { serde_json::to_string_pretty(report)? } else { report.text() };
-    writeln!(io::stdout(), "{}", text.trim_end())?;
-    Ok(report.succeeded())
+impl OnSession {
+    fn run(&self, place: &Place, desk: &mut Desk, given: Given) -> Result<Outcome> {
+        use OnSession::*;
+        match self {
+            Status => done(&status::run(desk)?),
+            Consumers => done(&consumers::run(desk)),
+            Memory { key } => see::memory(desk, key.as_deref()),
+            History { tree } => see::history(desk, *tree),
+            Why => see::why(desk),
+            Crop(args) => cut::crop(desk, args),
+            Sweep { n } => cut::sweep(desk, *n),
+            Now => cut::now(desk),
+            Compress(args) => tidy::compress(desk, args, given),
+            Undo => restore::undo(desk),
+            Redo => restore::redo(desk),
+            Decompress { n } => restore::decompress(desk, *n),
+            Recompress { n } => restore::recompress(desk, *n),
+            Restore(target) => restore::restore(desk, &target.text()),
+            Reset => restore::reset(desk),
+            Recall(query) => restore::recall(desk, &query.text()),
+            Deref { hash } => restore::deref(desk, hash),
+            Pin(target) => keep::pin(desk, &target.text()),
+            Unpin(target) => keep::unpin(desk, &target.text()),
+            Objective(text) => keep::objective(desk, &text.text()),
+            Threads(args) => keep::threads(desk, args),
+            Forget(entry) => keep::forget(desk, &entry.text()),
+            Classify => tidy::classify(desk, given),
+            Focus(args) => tidy::focus(desk, args, given),
+            Btw(question) => tidy::btw(desk, &question.text(), given),
+            On => control::switch(place, desk, true),
+            Off => control::switch(place, desk, false),
+            Manual { switch } => control::manual(desk, *switch),
+            Profile { name } => control::profile(desk, name.as_deref()),
+            Resume => Ok(Outcome::Resume(desk.settings.prompts.get("resume").to_owned())),
+            Purge(args) => control::purge(place, desk, args, given),
+            Approve => control::decide(desk, true),
+            Reject => control::decide(desk, false),
+        }
+    }
 }

@@ -17,7 +17,6 @@ use serde::Serialize;
 
 use super::format::{amount, percent, table};
 use super::{Place, Report};
-use crate::config;
 
 /// The costliest sessions are listed, and the rest only counted.
 const MAX_ROWS: usize = 25;
@@ -61,10 +60,7 @@ struct Total {
 }
 
 pub fn run(place: &Place, args: &Args) -> Result<Replayed> {
-    let loaded = config::load(&place.paths, &place.directory, None);
-    for problem in &loaded.problems {
-        eprintln!("secateur: {problem}");
-    }
+    let settings = super::shell::settings(&place.paths, &place.directory);
     let prices = args.prices.map(|prices| match prices {
         Prices::Claude => PriceList::Claude,
         Prices::Gpt => PriceList::Gpt,
@@ -75,7 +71,7 @@ pub fn run(place: &Place, args: &Args) -> Result<Replayed> {
         let sessions = database.sessions()?;
         let recordings =
             sessions.iter().map(|row| database.recording(row).map_err(|error| format!("{}: {error}", row.id)));
-        replay_all(recordings, &loaded.value, prices)
+        replay_all(recordings, &settings, prices)
     } else {
         let recordings = args.files.iter().map(|path| {
             let named = |recording: Recording| match recording.title.trim() {
@@ -84,7 +80,7 @@ pub fn run(place: &Place, args: &Args) -> Result<Replayed> {
             };
             export::read(path).map(named).map_err(|error| format!("{}: {error}", path.display()))
         });
-        let replayed = replay_all(recordings, &loaded.value, prices);
+        let replayed = replay_all(recordings, &settings, prices);
         Replayed { incomplete: !replayed.skipped.is_empty(), ..replayed }
     };
     if let ([], [only]) = (replayed.sessions.as_slice(), replayed.skipped.as_slice()) {
@@ -116,8 +112,7 @@ fn replay_all(
     let mut totals: BTreeMap<Unit, Total> = BTreeMap::new();
     for session in &sessions {
         let total = totals.entry(session.unit).or_default();
-        total.bill.with += session.bill.with;
-        total.bill.without += session.bill.without;
+        total.bill += session.bill;
         total.ratio = total.bill.ratio();
     }
     Replayed { made_up: false, prices: prices.map(PriceList::model), totals, sessions, skipped, incomplete: false }

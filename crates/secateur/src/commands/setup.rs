@@ -20,6 +20,7 @@ macro_rules! plugin_files {
 }
 
 pub const PLUGIN_FILES: &[(&str, &str)] = plugin_files![
+    "commands.ts",
     "engine.ts",
     "fallback.ts",
     "host1.ts",
@@ -28,10 +29,13 @@ pub const PLUGIN_FILES: &[(&str, &str)] = plugin_files![
     "messages2.ts",
     "notices.ts",
     "package.json",
+    "page.ts",
     "patch.ts",
     "server.ts",
     "sessions.ts",
     "tui.ts",
+    "tui1.ts",
+    "tui2.ts",
     "wire.ts"
 ];
 
@@ -171,7 +175,7 @@ pub fn doctor(place: &Place) -> Result<Diagnosis> {
     let mut findings = with_bundle(|bundle| Ok(secateur_setup::doctor(&place.paths, &place.directory, bundle)))?;
     let problem = |message: String| Finding { level: Level::Problem, message, fix: None };
     let settings = config::load(&place.paths, &place.directory, None);
-    findings.extend(settings.problems.iter().map(ToString::to_string).map(problem));
+    findings.extend(settings.problems.iter().cloned().map(problem));
     if settings.problems.is_empty() {
         findings.push(Finding { level: Level::Ok, message: "The settings are valid.".to_owned(), fix: None });
     }

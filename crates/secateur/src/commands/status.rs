@@ -4,25 +4,22 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use secateur_config::printable;
-use secateur_core::journal::{Action, Reason, Receipt};
+use secateur_core::edits::Edit;
+use secateur_core::journal::{Action, Receipt};
 use secateur_core::model::Unit;
 use secateur_core::savings::{self, Bills};
 use secateur_core::session::{Miss, Sent, Session};
-use secateur_core::text::{count, thousands};
+use secateur_core::settings::Mode;
+use secateur_core::text::{count, inline, thousands};
 use secateur_core::tokens::Load;
 use secateur_core::transcript::{Content, Millis};
-use secateur_store::{SessionRow, Store};
 use serde::Serialize;
 
+use super::Report;
 use super::format::{amount, local_time, percent, table};
-use super::{Place, Report};
+use crate::desk::Desk;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// The session's id in OpenCode [default: this directory's newest]
-    #[arg(long, value_name = "ID")]
-    session: Option<String>,
-}
+const MAX_REWRITES: usize = 12;
 
 /// Sizes are in the provider's tokens, as of the newest request.
 #[derive(Serialize)]
@@ -31,6 +28,17 @@ pub struct Status {
     session: String,
     directory: String,
     model: String,
+    on: bool,
+    mode: Mode,
+    profile: String,
+    goal: String,
+    memory_tokens: u32,
+    memory_cap: u32,
+    summaries: usize,
+    pins: usize,
+    edits_waiting: bool,
+    /// The model's edits that wait for approval.
+    proposals: Vec<String>,
     requests: usize,
     window: u32,
     prompt: Prompt,
@@ -79,14 +87,10 @@ struct Saving {
     saved: f64,
 }
 
-pub fn run(place: &Place, args: &Args) -> Result<Status> {
-    let store = Store::open_existing(&place.paths.data_dir())?;
-    let store = store.context("no session has run with Secateur yet; `secateur doctor` checks the installation")?;
-    let row = find_session(&store, place, args)?;
-    let journal = store.journal(row.id)?;
-    let session = store.resume(&row, &journal)?;
-    let requests = store.requests(row.id)?;
-    let last = requests.last().with_context(|| format!("{} has made no request through Secateur yet", row.alias))?;
+pub fn run(desk: &Desk) -> Result<Status> {
+    let (row, journal, session, state) = (&desk.row, &desk.journal, &desk.session, desk.session.state());
+    let requests = desk.store.requests(row.id)?;
+    let last = row.traffic.last().context("this session has sent no request through Secateur yet")?;
 
     let mut cache_misses = BTreeMap::new();
     for miss in requests.iter().filter_map(|sent| sent.miss).filter(|miss| *miss != Miss::FirstRequest) {
@@ -97,7 +101,7 @@ pub fn run(place: &Place, args: &Args) -> Result<Status> {
         _ => None,
     });
     let snapshot = session.snapshot();
-    let prompt = prompt(&session, last);
+    let prompt = prompt(session, last);
     Ok(Status {
         model: row.traffic.model.as_ref().map(|model| model.name.clone()).unwrap_or_default(),
         requests: requests.len(),
@@ -115,21 +119,20 @@ pub fn run(place: &Place, args: &Args) -> Result<Status> {
             .into_iter()
             .map(|(unit, bills)| (unit, Saving { bills, saved: bills.saved() }))
             .collect(),
-        session: row.alias,
-        directory: row.directory,
+        on: !state.off,
+        mode: desk.settings.mode,
+        profile: desk.base.profile_for(&desk.model.name, state.profile.as_deref()).0,
+        goal: crate::tools::memory::goal(desk),
+        memory_tokens: state.memory.tokens(&desk.project_facts),
+        memory_cap: desk.budget().checkpoint.memory,
+        summaries: state.edits.in_force().filter(|drop| drop.number.is_some()).count(),
+        pins: state.edits.keeps.len(),
+        edits_waiting: !desk.edited_view().sends_the_same_as(&snapshot.view, session.live())
+            && state.queued.max(state.urgent).max(state.restoring) > snapshot.applied,
+        proposals: state.proposals.iter().map(Edit::describe).collect(),
+        session: row.alias.clone(),
+        directory: row.directory.clone(),
     })
-}
-
-fn find_session(store: &Store, place: &Place, args: &Args) -> Result<SessionRow> {
-    if let Some(alias) = &args.session {
-        return store.session(alias)?.with_context(|| format!("Secateur has not seen a session named {alias}"));
-    }
-    for directory in place.directory.ancestors() {
-        if let Some(row) = store.newest_session(&directory.to_string_lossy())? {
-            return Ok(row);
-        }
-    }
-    anyhow::bail!("no session has run with Secateur in {}; name one with --session", place.directory.display())
 }
 
 fn prompt(session: &Session, last: &Sent) -> Prompt {
@@ -149,16 +152,7 @@ fn prompt(session: &Session, last: &Sent) -> Prompt {
     Prompt { total: last.predicted, system_and_tools: last.fixed, checkpoint, conversation, kept_calls, since_rewrite }
 }
 
-fn reason_text(reason: Reason) -> &'static str {
-    match reason {
-        Reason::Price => "stale tokens had cost as much as a rewrite",
-        Reason::ColdCache => "the cache was cold anyway",
-        Reason::Window => "the window was full",
-        Reason::Compaction => "OpenCode compacted",
-    }
-}
-
-fn miss_text(miss: Miss) -> &'static str {
+pub fn miss_text(miss: Miss) -> &'static str {
     match miss {
         Miss::FirstRequest => "the first request",
         Miss::Expired => "a pause",
@@ -173,7 +167,14 @@ impl Report for Status {
     fn text(&self) -> String {
         let Status { prompt, covered, .. } = self;
         let mut out = format!("{} in {}\n", printable(&self.session), printable(&self.directory));
-        out += &format!("{}, {}\n\n", printable(&self.model), count(self.requests as u64, "request"));
+        let mode = if self.on { format!("{:?} mode", self.mode).to_lowercase() } else { "switched off".to_owned() };
+        out += &format!(
+            "{}, {mode}, profile {}, {}\n",
+            printable(&self.model),
+            self.profile,
+            count(self.requests as u64, "request")
+        );
+        out += &format!("Goal: {}\n\n", inline(&self.goal, 90));
 
         let full = percent(f64::from(prompt.total) / f64::from(self.window));
         out += &format!("Prompt: {} of {} usable tokens ({full})\n", thousands(prompt.total), thousands(self.window));
@@ -196,6 +197,13 @@ impl Report for Status {
                 count(parts as u64, "part")
             ),
         };
+        let (memory, cap) = (thousands(self.memory_tokens), thousands(self.memory_cap));
+        out += &format!(
+            "Memory: {memory} of {cap} tokens. Summaries: {}. Pinned or restored: {}.\n",
+            self.summaries, self.pins
+        );
+        out += if self.edits_waiting { "Edits are waiting for the next rewrite.\n" } else { "" };
+        out.extend(self.proposals.iter().map(|edit| format!("The model asks to {edit}: approve or reject.\n")));
         out += &format!("Cache hit rate: {}\n", self.cache_hit_rate.map_or("not reported yet".to_owned(), percent));
         out.extend(
             self.cache_misses
@@ -205,18 +213,22 @@ impl Report for Status {
 
         if !self.rewrites.is_empty() {
             let heading = ["Time", "Before", "After", "Price", "Saves a request", "Reason"].map(String::from).to_vec();
-            let rows = self.rewrites.iter().map(|RewriteRow { time, receipt }| {
+            let earlier = self.rewrites.len().saturating_sub(MAX_REWRITES);
+            let rows = self.rewrites[earlier..].iter().map(|RewriteRow { time, receipt }| {
                 vec![
                     local_time(*time),
                     thousands(receipt.tokens_before),
                     thousands(receipt.tokens_after),
                     amount(receipt.price, receipt.unit),
                     amount(receipt.saving_per_request, receipt.unit),
-                    reason_text(receipt.reason).to_owned(),
+                    receipt.reason.to_string(),
                 ]
             });
-            out +=
-                &format!("\nRewrites:\n{}", table("lrrrrl", &std::iter::once(heading).chain(rows).collect::<Vec<_>>()));
+            out += &format!(
+                "\nRewrites{}:\n{}",
+                if earlier > 0 { format!(" ({earlier} earlier ones are in --json)") } else { String::new() },
+                table("lrrrrl", &std::iter::once(heading).chain(rows).collect::<Vec<_>>())
+            );
         }
         for (unit, Saving { bills, saved }) in &self.savings {
             let [saved, with, without] = [*saved, bills.with, bills.without].map(|value| amount(value, *unit));

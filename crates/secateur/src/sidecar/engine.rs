@@ -1,22 +1,25 @@
 //! Takes the plugin's calls to the sessions that they are about.
 
-use std::path::Path;
-
+use secateur_core::journal::{Action, Actor};
 use secateur_core::model::Model;
 use secateur_core::session::Request;
 use secateur_core::settings::Settings;
+use secateur_core::text::terminal_safe;
 use secateur_opencode::{HookMessage, Host};
 use secateur_setup::Paths;
 use secateur_store::{Origin, Store};
 use serde_json::{Value, to_value};
 
 use super::indexer::Indexer;
+use super::log::Log;
 use super::tracked::Tracked;
 use super::wire::{
-    self, Attachment, Call, Compacted, Feed, Hello, Open, Opened, Render, Rendered, ToolReply, UseTool, Welcome,
+    self, Attachment, Call, Compacted, Feed, Hello, Notice, Open, Opened, Render, Rendered, RunCommand, Step,
+    ToolReply, UseTool, Welcome,
 };
 use super::{fallback, listing};
-use crate::{VERSION, config, recall};
+use crate::commands::{Given, Outcome, Place, slash};
+use crate::{VERSION, config, tools};
 
 /// A session that drops out is opened again by its next request.
 const MAX_SESSIONS: usize = 16;
@@ -27,10 +30,8 @@ const USUAL_PREFIX_CHARS: u32 = 33_000;
 pub enum Failure {
     #[error("the session has to be opened again")]
     Stale,
-    #[error("hello has to come first")]
-    NoHello,
-    #[error("there is no tool named {0:?}")]
-    Unknown(String),
+    #[error("Secateur is switched off, or was not greeted")]
+    NotServing,
     #[error("the plugin sent what the engine cannot read: {0}")]
     Protocol(#[from] serde_json::Error),
     #[error(transparent)]
@@ -39,18 +40,16 @@ pub enum Failure {
     Fallback(#[from] std::io::Error),
     #[error("a fold was rejected because {0}")]
     Invalid(#[from] secateur_core::validity::Violation),
-    #[error("An argument has the wrong type: {0}")]
-    Arguments(serde_path_to_error::Error<serde_json::Error>),
-    #[error(transparent)]
-    Recall(#[from] recall::Error),
+    /// A tool or a command said no.
+    #[error("{}", terminal_safe(&.0.to_string()))]
+    Refused(anyhow::Error),
 }
 
 impl Failure {
     pub fn code(&self) -> i32 {
         match self {
             Failure::Stale | Failure::Store(secateur_store::Error::Conflict) => wire::STALE,
-            Failure::Unknown(_) => -32601,
-            Failure::Protocol(_) | Failure::Arguments(_) => -32602,
+            Failure::Protocol(_) => -32602,
             _ => -32000,
         }
     }
@@ -63,11 +62,16 @@ pub struct Engine {
 
 struct Serving {
     host: Host,
+    place: Place,
     directory: String,
     settings: Settings,
+    /// Changes with our tools' definitions, which are part of the cached prefix.
+    tools_signature: String,
+    overhead_tokens: u32,
     store: Store,
     indexer: Indexer,
     patches: fallback::Folder,
+    log: Log,
     /// The most recently used comes last.
     sessions: Vec<Tracked>,
 }
@@ -78,14 +82,18 @@ impl Engine {
     }
 
     pub fn call(&mut self, call: Call) -> Result<Value, Failure> {
-        let state = self.state.as_mut().ok_or(Failure::NoHello);
+        let state = self.state.as_mut().ok_or(Failure::NotServing);
         Ok(match call {
             Call::Hello(hello) => to_value(self.hello(hello)?),
             Call::Open(open) => to_value(state?.open(open)?),
             Call::Feed(feed) => to_value(state?.with_fed(feed, |_, _| Ok(()))?),
             Call::Render(render) => to_value(state?.render(render)?),
             Call::Compact(render) => to_value(state?.compact(render)?),
-            Call::Tool(call) => to_value(state?.use_tool(call)?),
+            Call::Tool(call) => to_value(state?.use_tool(&call).map_err(Failure::Refused)?),
+            Call::Guard(call) => to_value(
+                tools::stub_guard::refusal(&state?.store, &call.session, &call.arguments).map_err(Failure::Refused)?,
+            ),
+            Call::Command(command) => to_value(state?.command(&command).map_err(Failure::Refused)?),
         }?)
     }
 
@@ -98,25 +106,33 @@ impl Engine {
     }
 
     fn hello(&mut self, hello: Hello) -> Result<Welcome, Failure> {
-        let loaded = config::load(&self.paths, Path::new(&hello.directory), hello.options.as_ref());
-        let mut notices: Vec<_> = loaded.problems.iter().map(ToString::to_string).collect();
+        let place = Place { paths: self.paths.clone(), directory: hello.directory.clone().into() };
+        let config::Loaded { value: settings, mut problems } =
+            config::load(&place.paths, &place.directory, hello.options.as_ref());
         if hello.version != VERSION {
-            notices.push(format!(
+            problems.push(format!(
                 "The plugin is {} and the engine is {VERSION}. Run `secateur install`, then restart OpenCode.",
                 hello.version
             ));
         }
+        let welcome = Welcome::new(&settings, problems);
         let data_dir = self.paths.data_dir();
-        self.state = Some(Serving {
-            host: hello.host,
-            directory: hello.directory,
-            settings: loaded.value,
-            store: Store::open(&data_dir)?,
-            patches: fallback::Folder::new(&data_dir),
-            indexer: Indexer::start(data_dir),
-            sessions: Vec::new(),
-        });
-        Ok(Welcome { notices })
+        if settings.enabled {
+            self.state = Some(Serving {
+                host: hello.host,
+                place,
+                directory: hello.directory,
+                tools_signature: to_value(&welcome.tools)?.to_string().len().to_string(),
+                overhead_tokens: secateur_core::tools::overhead_tokens(&settings),
+                store: Store::open(&data_dir)?,
+                patches: fallback::Folder::new(&data_dir),
+                log: Log::new(&data_dir, settings.debug),
+                indexer: Indexer::start(data_dir),
+                settings,
+                sessions: Vec::new(),
+            });
+        }
+        Ok(welcome)
     }
 }
 
@@ -124,8 +140,21 @@ impl Serving {
     fn open(&mut self, open: Open) -> Result<Opened, Failure> {
         self.sessions.retain(|tracked| tracked.row.alias != open.session);
         self.sessions.drain(..self.sessions.len().saturating_sub(MAX_SESSIONS - 1));
+        let unmanaged = Opened { unmanaged: true, ..Opened::default() };
+        if open.parent.is_some() && !self.settings.subagents {
+            return Ok(unmanaged);
+        }
         let origin = Origin { alias: &open.session, directory: &self.directory, parent: open.parent.as_deref() };
         let mut tracked = Tracked::load(&self.store, self.store.ensure_session(origin)?)?;
+        let state = tracked.session.state();
+        if state.off {
+            return Ok(unmanaged);
+        }
+        if !state.jobs.is_empty() && !open.compacting {
+            let jobs = state.jobs.clone();
+            tracked.append(&self.store, open.now, Actor::Host, Action::Dequeue, None)?;
+            return Ok(Opened { jobs, ..Opened::default() });
+        }
         let opened = listing::open(&mut tracked, open);
         self.sessions.push(tracked);
         Ok(opened)
@@ -143,7 +172,8 @@ impl Serving {
             .listing
             .inbox
             .extend(feed.messages.into_iter().map(|(position, HookMessage(message))| (position, message)));
-        let outcome = work(self, &mut tracked)?;
+        let outcome = work(self, &mut tracked)
+            .inspect_err(|failure| self.log.write(&tracked.row.alias, || format!("failed: {failure}")))?;
         self.sessions.push(tracked);
         Ok(outcome)
     }
@@ -158,13 +188,22 @@ impl Serving {
                 return Err(Failure::Stale);
             }
             listing::follow(tracked, &serving.store, render.keep..render.length, render.now)?;
+            if let Some(system) = &render.system {
+                tracked.session.set_system(secateur_opencode::system::parts(system));
+            }
+            let model = Model::resolve(&render.model.listing(serving.host), &serving.settings);
+            let state = tracked.session.state();
+            let project_facts =
+                if serving.settings.tools.memory { tracked.project_facts.clone() } else { Default::default() };
             let request = Request {
                 now: render.now,
-                model: &Model::resolve(&render.model.listing(serving.host), &serving.settings),
-                settings: &serving.settings,
+                model: &model,
+                settings: &serving.settings.for_session(&model.name, state.profile.as_deref(), state.manual),
                 directory: &serving.directory,
-                prefix: &format!("{VERSION} {}", render.prefix),
+                project_facts: &project_facts,
+                prefix: &format!("{} {} {}", serving.tools_signature, state.switched, render.prefix),
                 prefix_tokens: render.prefix_chars.unwrap_or(USUAL_PREFIX_CHARS) / 4,
+                overhead_tokens: serving.overhead_tokens,
             };
             work(serving, tracked, &request)
         })
@@ -177,6 +216,9 @@ impl Serving {
             if let Some(patch) = &patch {
                 serving.patches.write(&tracked.row.alias, patch)?;
             }
+            serving.log.write(&tracked.row.alias, || {
+                format!("{:?} {:?}", request.settings.mode, tracked.session.traffic().last())
+            });
             Ok(Rendered { patch, notices })
         })
     }
@@ -185,13 +227,34 @@ impl Serving {
         self.with_request(render, |serving, tracked, request| tracked.compact(&serving.store, serving.host, request))
     }
 
-    fn use_tool(&mut self, call: UseTool) -> Result<ToolReply, Failure> {
-        if call.tool != secateur_core::recall::NAME {
-            return Err(Failure::Unknown(call.tool));
-        }
-        let arguments = serde_path_to_error::deserialize(call.arguments).map_err(Failure::Arguments)?;
-        let recalled = recall::run(&self.store, &call.session, &arguments)?;
-        let media = recalled.media.into_iter().map(|media| Attachment { mime: media.mime, url: media.url });
-        Ok(ToolReply { text: recalled.text, media: media.collect() })
+    fn use_tool(&self, call: &UseTool) -> anyhow::Result<ToolReply> {
+        let reply = tools::run(&self.store, &self.settings, &call.session, &call.tool, &call.arguments, call.now);
+        self.log.write(&call.session, || format!("tool {} succeeded: {}", call.tool, reply.is_ok()));
+        let tools::Reply { text, media, notice } = reply?;
+        let media = media.into_iter().map(|media| Attachment { mime: media.mime, url: media.url }).collect();
+        Ok(ToolReply { text, media, notices: notice.map(Notice::info).into_iter().collect() })
+    }
+
+    fn command(&self, command: &RunCommand) -> anyhow::Result<Step> {
+        let (place, store, settings) = (&self.place, &self.store, &self.settings);
+        let caller = slash::Caller { place, store, settings, session: command.session.as_deref(), now: command.now };
+        Ok(
+            match slash::run(
+                &caller,
+                &command.line,
+                Given { confirmed: command.confirmed, draft: command.draft.as_deref() },
+            )? {
+                Outcome::Done(reply) => Step::Done { text: terminal_safe(reply.text.trim_end()) },
+                Outcome::Confirm(question) => Step::Confirm { question: terminal_safe(&question) },
+                Outcome::Resume(cue) => Step::Resume { cue },
+                Outcome::Draft { prompt, line } => {
+                    let row = caller.session.map(|alias| store.session(alias)).transpose()?.flatten();
+                    let own = row.and_then(|row| row.traffic.model).map(|model| model.name);
+                    // A side question deserves the model that the user chose.
+                    let helper = settings.helper_model.clone().filter(|_| !line.starts_with("btw"));
+                    Step::Draft { prompt, line, model: helper.or(own).unwrap_or_default() }
+                }
+            },
+        )
     }
 }

@@ -45,7 +45,7 @@ pub fn open(tracked: &mut Tracked, open: Open) -> Opened {
     let positions = (0..).zip(&numbers);
     let refresh =
         positions.filter(|(_, number)| tracked.session.live().contains_key(number)).map(|(at, _)| at).collect();
-    let opened = Opened { keep: numbers.len() as u32, refresh };
+    let opened = Opened { keep: numbers.len() as u32, refresh, ..Opened::default() };
     tracked.listing = Listing {
         numbers,
         inbox: BTreeMap::new(),

@@ -1,10 +1,11 @@
 //! `secateur serve`: answers the plugin in line-delimited JSON-RPC on standard input and output.
 
 mod engine;
-mod fallback;
+pub(crate) mod fallback;
 mod fork;
 mod indexer;
 mod listing;
+mod log;
 mod tracked;
 pub mod wire;
 

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use secateur_core::journal::{self, Action, Actor, Operation, Snapshot};
-use secateur_core::planner::{self, Rewrite};
+use secateur_core::journal::{self, Action, Actor, Operation, Reason, Receipt, Snapshot};
+use secateur_core::memory::Facts;
+use secateur_core::planner::{self, Depth, Rewrite};
 use secateur_core::session::{Request, Session};
+use secateur_core::settings::Notices;
+use secateur_core::state::State;
 use secateur_core::text::{block_quote, thousands};
 use secateur_core::transcript::{Message, Millis, Source};
+use secateur_core::validity;
 use secateur_core::view::View;
 use secateur_opencode::Host;
 use secateur_opencode::patch::{Listed, Patch};
@@ -14,7 +18,9 @@ use secateur_store::{Result, SessionRow, Store, Writer};
 
 use super::engine::Failure;
 use super::listing::Listing;
-use super::wire::Compacted;
+use super::wire::{Compacted, Notice};
+use crate::commands::amount;
+use crate::config;
 
 pub struct Tracked {
     pub row: SessionRow,
@@ -23,6 +29,7 @@ pub struct Tracked {
     pub journal: Vec<Operation>,
     pub session: Session,
     pub listing: Listing,
+    pub project_facts: Facts,
     unsaved_messages: BTreeSet<u32>,
     unsaved_traffic: bool,
     /// The model that the plugin's patch was made for. `None` once that patch is out of date.
@@ -35,6 +42,7 @@ impl Tracked {
         Ok(Tracked {
             aliases: store.aliases(row.id)?,
             session: store.resume(&row, &journal)?,
+            project_facts: store.project_facts(&config::project(&row.directory))?,
             journal,
             row,
             listing: Listing::default(),
@@ -95,39 +103,60 @@ impl Tracked {
         if length >= self.session.length() {
             return Ok(());
         }
-        let operation = Operation { anchor: length, ..self.operation(now, Actor::Host, Action::Retract) };
+        let operation = journal::next(&self.journal, None, length, now, Actor::Host, Action::Retract);
         self.reshape(store, |writer| writer.truncate(length).and_then(|()| writer.append(&operation, None)))
     }
 
-    fn operation(&self, time: Millis, actor: Actor, action: Action) -> Operation {
-        let seq = self.journal.last().map_or(1, |last| last.seq + 1);
-        let parent = journal::standing(&self.journal).next().map(|head| head.seq);
-        Operation { seq, parent, anchor: self.session.length(), time, actor, action }
-    }
-
-    fn append(&mut self, store: &Store, operation: Operation, snapshot: Option<&Snapshot>) -> Result<()> {
-        self.save_with(store, |writer| writer.append(&operation, snapshot))?;
+    pub fn append(
+        &mut self,
+        store: &Store,
+        now: Millis,
+        actor: Actor,
+        action: Action,
+        snapshot: Option<Snapshot>,
+    ) -> Result<()> {
+        let operation =
+            journal::next(&self.journal, self.session.state().head, self.session.length(), now, actor, action);
+        self.save_with(store, |writer| writer.append(&operation, snapshot.as_ref()))?;
+        let bears_on_state = !matches!(operation.action, Action::Rewrite(_) | Action::Compact { .. });
         self.journal.push(operation);
+        if bears_on_state {
+            self.session.set_state(State::of(&self.journal), Vec::new());
+        }
+        if let Some(snapshot) = snapshot {
+            self.session.adopt(snapshot);
+            self.patched_for = None;
+        }
         Ok(())
     }
 
     /// Plans one request, and returns what the user should be told.
-    pub fn advance(&mut self, store: &Store, request: &Request) -> Result<Vec<String>> {
+    pub fn advance(&mut self, store: &Store, request: &Request) -> Result<Vec<Notice>> {
+        let swept = planner::sweep(&self.session);
+        if !swept.is_empty() {
+            self.append(store, request.now, Actor::Planner, Action::Edit { edits: swept }, None)?;
+        }
         let mut notices = Vec::new();
         let rewrite = planner::plan(&self.session, request).unwrap_or_else(|violation| {
-            notices.push(format!("A fold was rejected because {violation}. The request went out without it."));
+            notices.push(Notice::warning(format!(
+                "A rewrite was rejected because {violation}. The request went out without it."
+            )));
             None
         });
         let rewritten = rewrite.is_some();
         if let Some(Rewrite { snapshot, receipt }) = rewrite {
-            self.append(store, self.operation(request.now, Actor::Planner, Action::Rewrite(receipt)), Some(&snapshot))?;
-            self.session.adopt(snapshot);
-            self.patched_for = None;
+            self.append(store, request.now, Actor::Planner, Action::Rewrite(receipt), Some(snapshot))?;
+            notices.extend(rewrite_notice(&receipt, request.settings.notices));
+        } else if planner::has_urgent_edits(&self.session) {
+            self.session.settle_edits();
+        }
+        if let Some(snapshot) = planner::nudge(&self.session, request) {
+            self.append(store, request.now, Actor::Planner, Action::Nudge, Some(snapshot))?;
         }
         let sent = self.session.send(request, rewritten);
         if sent.fixed > request.model.ceiling() {
             let window = thousands(sent.window);
-            notices.push(format!("OpenCode's own prompt and tools fill this model's {window} usable tokens. Turn off some tools, or pick a larger model."));
+            notices.push(Notice::warning(format!("OpenCode's own prompt and tools fill this model's {window} usable tokens. Turn off some tools, or pick a larger model.")));
         }
         self.unsaved_traffic = true;
         Ok(notices)
@@ -151,12 +180,31 @@ impl Tracked {
     /// Archives everything before the host compacts. The view itself changes only with the next request.
     pub fn compact(&mut self, store: &Store, host: Host, request: &Request) -> std::result::Result<Compacted, Failure> {
         let seen = self.listing.numbers.last().map_or(0, |last| last + 1);
-        self.append(store, self.operation(request.now, Actor::Host, Action::Compact { seen }), None)?;
-        let view = planner::plan_for_compaction(&self.session, request)?.view;
+        self.append(store, request.now, Actor::Host, Action::Compact { seen }, None)?;
+        let view = planner::rewritten(&self.session, request, Reason::Compaction, Depth::Fold).view;
+        validity::check(&view, self.session.live(), request.model.reasoning)?;
         let kept = view.messages(self.session.live()).flat_map(|(_, entry, covers)| entry.shown(covers));
         let words = kept.filter(|part| part.content.text_from(Source::User).is_some());
         let summary = words.map(|part| format!("The user wrote:\n{}\n", block_quote(part.body()))).collect::<String>()
             + &view.checkpoint;
         Ok(Compacted { patch: self.patch_for(&view, host, &request.model.name), summary })
     }
+}
+
+fn rewrite_notice(receipt: &Receipt, level: Notices) -> Option<Notice> {
+    let sizes = format!(
+        "Folded the context from {} to {} tokens",
+        thousands(receipt.tokens_before),
+        thousands(receipt.tokens_after)
+    );
+    let text = match level {
+        // An edit has been reported already.
+        _ if receipt.reason == Reason::Edit || receipt.tokens_after >= receipt.tokens_before => return None,
+        Notices::Off => return None,
+        Notices::Minimal => format!("{sizes}."),
+        Notices::Detailed => {
+            format!("{sizes} for {}, because {}.", amount(receipt.price, receipt.unit), receipt.reason)
+        }
+    };
+    Some(Notice::info(text))
 }

@@ -1,6 +1,8 @@
 //! What the plugin and the engine say to each other. `plugin/wire.ts` is generated from this file.
 
-use secateur_core::recall;
+use secateur_core::settings::Settings;
+use secateur_core::text::terminal_safe;
+use secateur_core::tools::{self, Definition};
 use secateur_opencode::model::{CacheCost, Cost, HostModel, Limit, Tier};
 use secateur_opencode::patch::{Keep, Patch, PatchEntry};
 use secateur_opencode::{HookMessage, Host};
@@ -21,6 +23,9 @@ pub enum Call {
     Render(Render),
     Compact(Render),
     Tool(UseTool),
+    /// Asks whether a call to a tool that writes may run.
+    Guard(UseTool),
+    Command(RunCommand),
 }
 
 /// The first call to every engine.
@@ -34,9 +39,42 @@ pub struct Hello {
 }
 
 #[derive(Serialize, TS)]
+#[serde(rename_all = "camelCase")]
 pub struct Welcome {
-    /// For the user.
-    pub notices: Vec<String>,
+    pub enabled: bool,
+    #[ts(type = "{ name: string, description: string, parameters: { properties: object, [key: string]: unknown } }[]")]
+    pub tools: Vec<Definition>,
+    /// Tells a model that summarises for OpenCode 1 what it need not repeat.
+    pub compaction_note: String,
+    pub notices: Vec<Notice>,
+}
+
+impl Welcome {
+    pub fn new(settings: &Settings, problems: Vec<String>) -> Welcome {
+        Welcome {
+            enabled: settings.enabled,
+            tools: tools::definitions(settings),
+            compaction_note: settings.prompts.get("compaction").to_owned(),
+            notices: problems.into_iter().map(Notice::warning).collect(),
+        }
+    }
+}
+
+/// For the user. A warning is shown once, however often it comes.
+#[derive(Serialize, TS)]
+pub struct Notice {
+    pub text: String,
+    pub warning: bool,
+}
+
+impl Notice {
+    pub fn warning(text: String) -> Notice {
+        Notice { text: terminal_safe(&text), warning: true }
+    }
+
+    pub fn info(text: String) -> Notice {
+        Notice { warning: false, ..Notice::warning(text) }
+    }
 }
 
 /// Starts the exchange about a session over, from the ids of the messages that the host lists.
@@ -51,10 +89,16 @@ pub struct Open {
     pub ids: Vec<String>,
     /// The list is what the host is about to compact, which may skip messages.
     pub compacting: bool,
+    #[ts(type = "number")]
+    pub now: i64,
 }
 
-#[derive(Serialize, TS)]
+#[derive(Default, Serialize, TS)]
 pub struct Opened {
+    /// The host's list goes out as it is.
+    pub unmanaged: bool,
+    /// Commands from a shell that need a model. Run them, then open the session again.
+    pub jobs: Vec<String>,
     /// How many of the listed messages the engine knows.
     pub keep: u32,
     /// The positions of those of them that it wants to see again.
@@ -83,13 +127,15 @@ pub struct Render {
     pub prefix: String,
     /// Their size, where the host shows them.
     pub prefix_chars: Option<u32>,
+    /// The system prompt, when it has changed.
+    pub system: Option<Vec<String>>,
 }
 
 #[derive(Serialize, TS)]
 pub struct Rendered {
     /// Null while the last one holds.
     pub patch: Option<Patch>,
-    pub notices: Vec<String>,
+    pub notices: Vec<Notice>,
 }
 
 #[derive(Serialize, TS)]
@@ -106,12 +152,48 @@ pub struct UseTool {
     pub tool: String,
     #[ts(type = "unknown")]
     pub arguments: Value,
+    #[ts(type = "number")]
+    pub now: i64,
+}
+
+#[derive(Deserialize, TS)]
+pub struct RunCommand {
+    pub session: Option<String>,
+    /// What follows `/context`.
+    pub line: String,
+    pub confirmed: bool,
+    /// The model's answer to a `draft` step.
+    pub draft: Option<String>,
+    #[ts(type = "number")]
+    pub now: i64,
+}
+
+/// A command's reply, or what it needs of the host first.
+#[derive(Serialize, TS)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Step {
+    Done {
+        text: String,
+    },
+    Confirm {
+        question: String,
+    },
+    /// `model` is `provider/id`.
+    Draft {
+        prompt: String,
+        model: String,
+        line: String,
+    },
+    Resume {
+        cue: String,
+    },
 }
 
 #[derive(Serialize, TS)]
 pub struct ToolReply {
     pub text: String,
     pub media: Vec<Attachment>,
+    pub notices: Vec<Notice>,
 }
 
 #[derive(Serialize, TS)]
@@ -119,11 +201,6 @@ pub struct Attachment {
     pub mime: String,
     pub url: String,
 }
-
-/// Tells a model that summarises for OpenCode 1 what it need not repeat.
-const COMPACTION_NOTE: &str = "The <secateur-checkpoint> record, the user's messages and the newest steps will be \
-carried over as they are. Do not copy its lists or handles. Write what they lack: findings, decisions and their \
-reasons, and what is left to do.";
 
 /// The source of `plugin/wire.ts`.
 pub fn typescript() -> String {
@@ -133,10 +210,9 @@ pub fn typescript() -> String {
     }
     let types = declarations!(
         Host, HostModel, Limit, Cost, CacheCost, Tier, Patch, PatchEntry, Keep, Hello, Welcome, Open, Opened, Feed,
-        Render, Rendered, Compacted, UseTool, ToolReply, Attachment
+        Render, Rendered, Compacted, UseTool, ToolReply, Attachment, Notice, RunCommand, Step
     );
-    let parameters: Value = serde_json::from_str(recall::PARAMETERS).unwrap_or_default();
-    let tools = json!([{ "name": recall::NAME, "description": recall::DESCRIPTION, "parameters": parameters }]);
+    let welcome = json!(Welcome::new(&Settings::default(), Vec::new()));
     format!(
         "// Generated from crates/secateur/src/sidecar/wire.rs by `UPDATE=1 cargo test -p secateur generated`.\n\n{types}
 export type Methods = {{
@@ -146,14 +222,17 @@ export type Methods = {{
   render: [Render, Rendered]
   compact: [Render, Compacted]
   tool: [UseTool, ToolReply]
+  guard: [UseTool, string | null]
+  command: [RunCommand, Step]
 }}
 
 export const VERSION = {}
 export const STALE = {STALE}
-export const COMPACTION_NOTE = {}
-export const TOOLS = {tools:#}
+export const ALIASES = {}
+/** For an engine that does not answer, so that the tools stay as they were. */
+export const USUAL_WELCOME: Welcome = {welcome:#}
 ",
         json!(crate::VERSION),
-        json!(COMPACTION_NOTE),
+        json!(crate::commands::slash::ALIASES.map(|(name, description)| json!({ "name": name, "description": description }))),
     )
 }

@@ -82,7 +82,7 @@ fn install_doctor_and_uninstall_work_together() {
 
 #[test]
 fn the_engine_answers_a_bad_call_and_goes_on() {
-    let open = json!({ "session": "s", "forkOf": [], "ids": ["a"], "compacting": false });
+    let open = json!({ "session": "s", "forkOf": [], "ids": ["a"], "compacting": false, "now": 0 });
     let replies = Home::new().serve(vec![
         ("dance", json!({})),
         ("feed", json!({ "session": "s", "messages": [] })),

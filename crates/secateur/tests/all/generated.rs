@@ -30,6 +30,7 @@ fn settings_schema_is_current() {
 fn the_binary_embeds_every_plugin_file() {
     let entries = std::fs::read_dir(in_repository("plugin")).unwrap();
     let mut on_disk: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    on_disk.retain(|name| !name.ends_with(".d.ts"));
     on_disk.sort();
     assert_eq!(secateur::commands::PLUGIN_FILES.iter().map(|(name, _)| *name).collect::<Vec<_>>(), on_disk);
 }

@@ -63,7 +63,8 @@ impl Home {
     pub fn live_through(&self, session: &str, recording: &Recording, context: u32) {
         let cost = json!([{ "input": 3, "output": 15, "cache": { "read": 0.3, "write": 3.75 } }]);
         let model = json!({ "provider": "anthropic", "id": "claude-sonnet-4-6", "limit": { "context": context, "output": 8_000 }, "cost": cost });
-        let mut calls = vec![("open", json!({ "session": session, "forkOf": [], "ids": [], "compacting": false }))];
+        let mut calls =
+            vec![("open", json!({ "session": session, "forkOf": [], "ids": [], "compacting": false, "now": 0 }))];
         let mut keep = 0;
         for (length, step) in recording.messages.iter().enumerate().filter(|(_, message)| message.is_step()) {
             let messages: Vec<_> =

@@ -1,0 +1,139 @@
+//! What a journal adds up to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::edits::{Edit, Edits};
+use crate::journal::{self, Action, Actor, Operation};
+use crate::memory::Memory;
+
+#[derive(Clone, Debug, Default)]
+pub struct State {
+    /// The newest operation. A snapshot notes how far it has taken the journal in.
+    pub seq: u32,
+    pub edits: Edits,
+    pub memory: Memory,
+
+    /// The node of the edit graph that is checked out.
+    pub head: Option<u32>,
+    /// Named lines of edits, with their newest nodes.
+    pub forks: BTreeMap<String, Option<u32>>,
+    pub fork: Option<String>,
+    /// The user's operations that `undo` and `redo` would take next, last.
+    pub undoable: Vec<u32>,
+    pub redoable: Vec<u32>,
+    pub undone: BTreeSet<u32>,
+
+    /// The newest operation that applies at once.
+    pub urgent: u32,
+    /// The newest cover that waits for a rewrite.
+    pub queued: u32,
+    /// The newest restore that waits for a rewrite or the next turn.
+    pub restoring: u32,
+    pub fold_asked: u32,
+
+    pub off: bool,
+    /// When it was last switched off or on.
+    pub switched: u32,
+    pub manual: Option<bool>,
+    pub profile: Option<String>,
+    /// The model's edits that wait for the user's approval.
+    pub proposals: Vec<Edit>,
+    /// Commands from a shell that wait for a host with a model.
+    pub jobs: Vec<String>,
+    /// The anchors of the nudges since the model last covered anything.
+    pub ignored_nudges: Vec<u32>,
+}
+
+impl State {
+    pub fn of(journal: &[Operation]) -> State {
+        let mut standing: Vec<_> = journal::standing(journal).collect();
+        standing.reverse();
+        let mut state = State { seq: journal.last().map_or(0, |last| last.seq), ..State::default() };
+        for operation in &standing {
+            state.follow(operation, &standing);
+        }
+        let path = path(&standing, state.head);
+        let mut summaries = 0;
+        for operation in standing {
+            let counts = !state.undone.contains(&operation.seq);
+            match &operation.action {
+                Action::Memory { patch } if counts => drop(state.memory.patch(patch)),
+                Action::Edit { edits } => {
+                    for edit in edits {
+                        // A summary keeps its number whatever is undone or checked out.
+                        summaries += u32::from(edit.adds_summary());
+                        if counts && path.contains(&operation.seq) {
+                            state.edits.apply(edit, operation.actor, edit.adds_summary().then_some(summaries));
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        state.edits.index();
+        state
+    }
+
+    fn follow(&mut self, operation: &Operation, standing: &[&Operation]) {
+        let Operation { seq, actor, action, .. } = operation;
+        let by_user = *actor == Actor::User;
+        if by_user {
+            self.urgent = *seq;
+            let shares_facts = matches!(action, Action::Memory { patch } if patch.contains_key(crate::memory::PROJECT));
+            if matches!(action, Action::Edit { .. } | Action::Memory { .. } | Action::Fold) && !shares_facts {
+                self.undoable.push(*seq);
+                self.redoable.clear();
+            }
+        }
+        let is_fold = |seq: &u32| standing.iter().any(|other| other.seq == *seq && other.action == Action::Fold);
+        match action {
+            Action::Edit { edits } => {
+                self.head = Some(*seq);
+                self.forks.extend(self.fork.clone().map(|name| (name, self.head)));
+                if edits.iter().any(Edit::restores) {
+                    self.restoring = *seq;
+                }
+                if edits.iter().any(|edit| matches!(edit, Edit::Cover { .. } | Edit::Drop(_) | Edit::Recompress(_))) {
+                    self.queued = *seq;
+                    self.ignored_nudges.retain(|_| *actor == Actor::Planner);
+                }
+            }
+            Action::Checkout { to, fork } => {
+                (self.head, self.fork, self.restoring) = (*to, fork.clone(), *seq);
+                self.forks.extend(fork.clone().map(|name| (name, *to)));
+            }
+            Action::Undo { of } => {
+                self.undoable.retain(|other| other != of);
+                self.redoable.push(*of);
+                self.undone.insert(*of);
+                self.fold_asked = if is_fold(of) { 0 } else { self.fold_asked };
+            }
+            Action::Redo { of } => {
+                self.redoable.retain(|other| other != of);
+                self.undoable.push(*of);
+                self.undone.remove(of);
+                self.fold_asked = if is_fold(of) { *seq } else { self.fold_asked };
+            }
+            Action::Fold => self.fold_asked = *seq,
+            Action::Switch { on } => (self.off, self.switched) = (!on, *seq),
+            Action::Manual { on } => self.manual = Some(*on),
+            Action::Profile { name } => self.profile.clone_from(name),
+            Action::Propose { edits } => self.proposals.extend(edits.iter().cloned()),
+            Action::Decide => self.proposals.clear(),
+            Action::Queue { line } => self.jobs.push(line.clone()),
+            Action::Dequeue => self.jobs.clear(),
+            Action::Nudge => self.ignored_nudges.push(operation.anchor),
+            Action::Rewrite(_)
+            | Action::Retract
+            | Action::Compact { .. }
+            | Action::Memory { .. }
+            | Action::Erase { .. } => {}
+        }
+    }
+}
+
+/// The nodes of the edit graph from its root to `head`. `standing` is in the journal's order.
+pub fn path(standing: &[&Operation], head: Option<u32>) -> BTreeSet<u32> {
+    let node = |seq: Option<u32>| Some(standing[standing.binary_search_by_key(&seq?, |operation| operation.seq).ok()?]);
+    std::iter::successors(node(head), |operation| node(operation.parent)).map(|operation| operation.seq).collect()
+}

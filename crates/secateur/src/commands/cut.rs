@@ -1,0 +1,211 @@
+//! Commands that take things out of the prompt. They apply with the next request, and show their price.
+
+use anyhow::{Context, Result, bail};
+use secateur_core::edits::guard::{Guard, globs};
+use secateur_core::edits::select::{Among, Selection};
+use secateur_core::edits::{Edit, Keep, With};
+use secateur_core::journal::{Action, Actor};
+use secateur_core::recall::label;
+use secateur_core::text::{count, inline, thousands};
+use secateur_core::transcript::{Call, Content, Outcome as CallOutcome, PartId};
+use serde_json::{Value, json};
+
+use super::format::{amount, table};
+use super::{Outcome, Words, said};
+use crate::desk::{Desk, Preview};
+
+/// A stub would take about as much.
+const SMALLEST_TOKENS: u32 = 50;
+const MAX_ROWS: usize = 20;
+
+#[derive(clap::Args)]
+pub struct CropArgs {
+    #[command(flatten)]
+    target: Words,
+    /// Only the largest unprotected result, whatever its size and age
+    #[arg(long, conflicts_with_all = ["auto", "words"])]
+    top: bool,
+    /// Every unprotected result that is large and old [default]
+    #[arg(long, conflicts_with = "words")]
+    auto: bool,
+    /// Do it; without this, only show what would go
+    #[arg(long)]
+    apply: bool,
+    #[arg(long, value_name = "N", default_value_t = 10_000)]
+    min_tokens: u32,
+    /// Leave this many of the newest turns alone
+    #[arg(long, value_name = "TURNS", default_value_t = 2)]
+    older_than: u32,
+    /// Leave alone the calls whose tool, main argument or both match
+    #[arg(long, value_name = "GLOB")]
+    keep: Vec<String>,
+    /// Let each tool's newest result go too
+    #[arg(long)]
+    force: bool,
+}
+
+/// What an operation does to the prompt and the bill.
+pub fn effect(Preview { receipt, saved, .. }: &Preview) -> String {
+    let sizes = format!(
+        "The prompt goes from {} to {} tokens.",
+        thousands(receipt.tokens_before),
+        thousands(receipt.tokens_after)
+    );
+    let price = amount(receipt.price, receipt.unit);
+    match (receipt.price > 0.0, receipt.saving_per_request > 0.0) {
+        (false, _) if *saved == 0 => "The prompt stays as it is.".to_owned(),
+        (false, _) => format!("{sizes} The cache is cold, so the rewrite is free."),
+        (true, true) => format!(
+            "{sizes} The rewrite costs {price}, and pays back in {}.",
+            count((receipt.price / receipt.saving_per_request).ceil() as i64, "request")
+        ),
+        (true, false) => format!("{sizes} The rewrite costs {price}."),
+    }
+}
+
+/// Commits one operation of the user's, unless it would overflow, and reports `deed` with its effect.
+pub fn apply(desk: &mut Desk, action: Action, deed: &str) -> Result<Outcome> {
+    let preview = desk.checked_preview(Actor::User, &action)?;
+    desk.commit(Actor::User, action)?;
+    said(format!("{deed}\n{}", effect(&preview)), json!({ "applied": true, "rewrite": preview.receipt }))
+}
+
+pub fn apply_edit(desk: &mut Desk, edit: Edit, deed: &str) -> Result<Outcome> {
+    apply(desk, Action::Edit { edits: vec![edit] }, deed)
+}
+
+/// The results that are shown whole and that a bulk command may take out, oldest first, with their sizes.
+pub fn free_results<'a>(desk: &'a Desk) -> Vec<(PartId, &'a Call, u32)> {
+    let (view, live, guard) = (desk.edited_view(), desk.session.live(), Guard::new(&desk.session, &desk.settings));
+    let protected_from = desk.session.start_of_newest_turns(desk.settings.protect.turns);
+    let whole =
+        view.parts(live).filter(|(id, part)| part.stub.is_none() && id.message < protected_from).map(|(id, _)| id);
+    let results = whole.filter_map(|id| {
+        let content =
+            desk.session.content(id).filter(|content| content.takes_stub() && guard.in_bulk(id, content).is_none())?;
+        Some((id, content.call()?, desk.tokens(live[&id.message].part_load(id.ordinal).body.tokens)))
+    });
+    results.filter(|(_, _, tokens)| *tokens >= SMALLEST_TOKENS).collect()
+}
+
+fn chosen_results(desk: &Desk, args: &CropArgs) -> Result<Vec<PartId>> {
+    let patterns: Vec<_> = args.keep.iter().map(|glob| glob.trim_matches(['"', '\'']).to_owned()).collect();
+    if let Some(error) = patterns.iter().find_map(|glob| secateur_core::edits::guard::glob_error(glob)) {
+        bail!("{error}");
+    }
+    let kept = globs(&patterns);
+    let is_kept = |call: &Call| {
+        [&call.tool, &call.subject, &format!("{} {}", call.tool, call.subject)].iter().any(|text| kept.is_match(text))
+    };
+    let is_newest = |id: PartId, call: &Call| {
+        let later = desk.session.live().range(id.message..).flat_map(|(&message, entry)| {
+            entry.message.calls().map(move |(ordinal, call)| (PartId { message, ordinal }, call))
+        });
+        !later.into_iter().any(|(other, later)| other > id && later.tool == call.tool)
+    };
+    let before = desk.session.start_of_newest_turns(if args.top { 1 } else { args.older_than.max(1) });
+    let mut results = free_results(desk);
+    results.retain(|(id, call, _)| {
+        id.message < before
+            && call.outcome != CallOutcome::Failed
+            && !is_kept(call)
+            && (args.force || !is_newest(*id, call))
+    });
+    Ok(match args.top {
+        true => results.iter().max_by_key(|(_, _, tokens)| *tokens).map(|(id, _, _)| *id).into_iter().collect(),
+        false => results.iter().filter(|(_, _, tokens)| *tokens >= args.min_tokens).map(|(id, _, _)| *id).collect(),
+    })
+}
+
+/// A whole turn or range goes, the user's words included. The turn in progress has to stay.
+pub fn drop_with_words(desk: &Desk, messages: std::ops::Range<u32>) -> Result<Edit> {
+    if messages.end > desk.session.start_of_newest_turns(1) {
+        bail!("that reaches into the current turn, which the model needs in order to go on");
+    }
+    Guard::new(&desk.session, &desk.settings)
+        .drop(messages, true, None)
+        .map(Edit::Drop)
+        .context("there is nothing there")
+}
+
+fn named_edit(desk: &Desk, target: &str) -> Result<Edit> {
+    let selection = desk.select(target, Among::Whole)?;
+    let parts = desk.parts(&selection)?;
+    let is_words = |content: &Content| content.text_from(secateur_core::transcript::Source::User).is_some();
+    if !matches!(selection, Selection::Part(_)) || is_words(&parts[0].1) {
+        return drop_with_words(desk, desk.select_messages(target)?);
+    }
+    let (id, content) = &parts[0];
+    if matches!(desk.session.state().edits.keeps.get(id), Some((Keep::Pinned, _))) {
+        bail!("{id} is pinned; unpin it first");
+    }
+    if matches!(content, Content::Reasoning(_)) || content.call().is_some_and(|call| call.sealed) {
+        bail!("the provider needs {id} as it is; crop its whole step, m{}", id.message);
+    }
+    Ok(Edit::Cover { parts: vec![*id], with: With::Stub })
+}
+
+fn listing(desk: &Desk, edit: &Edit) -> (String, Value) {
+    let Edit::Cover { parts, .. } = edit else { return (format!("  {}\n", edit.describe()), json!([])) };
+    let described = parts.iter().filter_map(|id| {
+        let tokens = desk.tokens(desk.session.live().get(&id.message)?.part_load(id.ordinal).body.tokens);
+        Some(vec![id.to_string(), thousands(tokens), inline(&label(desk.session.content(*id)?), 80)])
+    });
+    let more = if parts.len() > MAX_ROWS { format!("  and {} more\n", parts.len() - MAX_ROWS) } else { String::new() };
+    (
+        table("lrl", &described.take(MAX_ROWS).collect::<Vec<_>>()) + &more,
+        json!(parts.iter().map(PartId::to_string).collect::<Vec<_>>()),
+    )
+}
+
+fn cut(desk: &mut Desk, edit: Edit, applies: bool) -> Result<Outcome> {
+    let (rows, parts) = listing(desk, &edit);
+    let action = Action::Edit { edits: vec![edit] };
+    let preview = desk.preview(Actor::User, &action)?;
+    if preview.saved <= 0 {
+        bail!("that would not make the prompt smaller");
+    }
+    let (heading, ending) = if applies { ("Cropped", "") } else { ("Would crop", "\nAdd --apply to do it.") };
+    if applies {
+        desk.commit(Actor::User, action)?;
+    }
+    said(
+        format!("{heading}:\n{rows}{}{ending}", effect(&preview)),
+        json!({ "applied": applies, "parts": parts, "rewrite": preview.receipt }),
+    )
+}
+
+pub fn crop(desk: &mut Desk, args: &CropArgs) -> Result<Outcome> {
+    if !args.target.words.is_empty() {
+        return cut(desk, named_edit(desk, &args.target.text())?, args.apply);
+    }
+    let parts = chosen_results(desk, args)?;
+    if parts.is_empty() {
+        let hint = if args.top {
+            "The current turn and each tool's newest result are protected."
+        } else {
+            "Try --top, or a lower --min-tokens or --older-than."
+        };
+        return said(format!("No result qualifies. {hint}"), json!({ "applied": false, "parts": [] }));
+    }
+    cut(desk, Edit::Cover { parts, with: With::Stub }, args.apply)
+}
+
+pub fn sweep(desk: &mut Desk, last: Option<usize>) -> Result<Outcome> {
+    let since = if last.is_some() { 0 } else { desk.session.start_of_newest_turns(1) };
+    let results = free_results(desk);
+    let newest = results.iter().rev().filter(|(id, _, _)| id.message >= since).take(last.unwrap_or(usize::MAX));
+    let mut parts: Vec<_> = newest.map(|(id, _, _)| *id).collect();
+    parts.reverse();
+    if parts.is_empty() {
+        return said("There is no unprotected result to sweep.", json!({ "applied": false, "parts": [] }));
+    }
+    cut(desk, Edit::Cover { parts, with: With::Stub }, true)
+}
+
+pub fn now(desk: &mut Desk) -> Result<Outcome> {
+    if desk.preview(Actor::User, &Action::Fold)?.saved <= 0 {
+        return said("There is nothing to fold: all that is left is in use.", json!({ "applied": false }));
+    }
+    apply(desk, Action::Fold, "The next request is folded.")
+}

@@ -1,0 +1,129 @@
+//! Commands that bring things back. What is restored is not folded again unasked.
+
+use anyhow::{Context, Result, bail};
+use secateur_core::edits::select::{Among, Selection};
+use secateur_core::edits::{Edit, range_handle};
+use secateur_core::journal::Action;
+use secateur_core::recall::{self, Arguments};
+use secateur_core::text::{inline, thousands};
+use serde_json::json;
+
+use super::cut::{apply, apply_edit};
+use super::format::table;
+use super::{Outcome, said};
+use crate::desk::Desk;
+use crate::tools;
+
+const MAX_ROWS: usize = 40;
+
+/// `2` or `s2`.
+#[derive(Clone, Copy)]
+pub struct SummaryNumber(u32);
+
+impl std::str::FromStr for SummaryNumber {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.trim_start_matches('s').parse().map(SummaryNumber)
+    }
+}
+
+fn describe(desk: &Desk, seq: u32) -> String {
+    match desk.journal.iter().find(|operation| operation.seq == seq).map(|operation| &operation.action) {
+        Some(Action::Edit { edits }) => inline(&edits.iter().map(Edit::describe).collect::<Vec<_>>().join("; "), 200),
+        Some(Action::Fold) => "the fold".to_owned(),
+        _ => "the change to the memory".to_owned(),
+    }
+}
+
+pub fn undo(desk: &mut Desk) -> Result<Outcome> {
+    let Some(&of) = desk.session.state().undoable.last() else {
+        return said("You have made no edit to undo.", json!({ "applied": false }));
+    };
+    apply(desk, Action::Undo { of }, &format!("Undone: {}.", describe(desk, of)))
+}
+
+pub fn redo(desk: &mut Desk) -> Result<Outcome> {
+    let Some(&of) = desk.session.state().redoable.last() else {
+        return said("There is nothing to redo.", json!({ "applied": false }));
+    };
+    apply(desk, Action::Redo { of }, &format!("Redone: {}.", describe(desk, of)))
+}
+
+fn list_summaries(desk: &Desk, decompressed: bool) -> Result<Outcome> {
+    let edits = &desk.session.state().edits;
+    let summaries = edits.drops.iter().rev().filter(|drop| drop.decompressed == decompressed);
+    let summaries =
+        summaries.filter_map(|drop| Some((drop.number?, drop.dropped.summary.as_ref()?, drop))).take(MAX_ROWS);
+    let (mut rows, mut listed) = (Vec::new(), Vec::new());
+    for (number, summary, drop) in summaries.collect::<Vec<_>>().into_iter().rev() {
+        let (range, tokens, inside) = (
+            range_handle(&drop.dropped.messages),
+            desk.tokens(summary.tokens),
+            edits.enclosing(drop).and_then(|outer| outer.number),
+        );
+        let nesting = inside.map_or(String::new(), |outer| format!(" (inside s{outer})"));
+        rows.push(vec![
+            format!("s{number}"),
+            range.clone(),
+            format!("{} tokens", thousands(tokens)),
+            inline(&summary.topic, 60) + &nesting,
+        ]);
+        listed.push(
+            json!({ "number": number, "range": range, "tokens": tokens, "topic": summary.topic, "inside": inside }),
+        );
+    }
+    let none = if decompressed { "No summary is decompressed." } else { "There are no summaries." };
+    said(if rows.is_empty() { none.to_owned() } else { table("llrl", &rows) }, json!({ "summaries": listed }))
+}
+
+pub fn decompress(desk: &mut Desk, number: Option<SummaryNumber>) -> Result<Outcome> {
+    let Some(SummaryNumber(number)) = number else { return list_summaries(desk, false) };
+    apply_edit(desk, desk.session.state().edits.decompress(number)?, &format!("Decompressed s{number}."))
+}
+
+pub fn recompress(desk: &mut Desk, number: Option<SummaryNumber>) -> Result<Outcome> {
+    let Some(SummaryNumber(number)) = number else { return list_summaries(desk, true) };
+    desk.session
+        .state()
+        .edits
+        .summary(number)
+        .filter(|drop| drop.decompressed)
+        .with_context(|| format!("s{number} is not decompressed"))?;
+    apply_edit(desk, Edit::Recompress(number), &format!("Compressed s{number} again."))
+}
+
+pub fn restore(desk: &mut Desk, target: &str) -> Result<Outcome> {
+    let selection = desk.select(target, Among::Covered)?;
+    if let Selection::Summary(number) = selection {
+        return decompress(desk, Some(SummaryNumber(number)));
+    }
+    let edit = Edit::Restore(desk.parts(&selection)?.into_iter().map(|(id, _)| id).collect());
+    let deed = format!("Done: {}.", edit.describe());
+    apply_edit(desk, edit, &deed)
+}
+
+pub fn reset(desk: &mut Desk) -> Result<Outcome> {
+    let edits = &desk.session.state().edits;
+    if edits.covers.is_empty() && edits.drops.is_empty() && edits.marks.is_empty() {
+        return said("There is no cover or mark to end.", json!({ "applied": false }));
+    }
+    apply_edit(desk, Edit::Reset, "Every cover and mark has ended. What the planner folded stays folded.")
+}
+
+pub fn recall(desk: &Desk, query: &str) -> Result<Outcome> {
+    if query.trim().is_empty() {
+        bail!("give some words, a path or an identifier to search for");
+    }
+    let hits = tools::recall::search(desk, query, Arguments::default().hits())?;
+    let listed = hits
+        .iter()
+        .map(|hit| json!({ "handle": hit.handle.to_string(), "hash": hit.hash, "label": recall::label(&hit.content) }));
+    said(recall::hit_list(query, &hits), json!({ "hits": listed.collect::<Vec<_>>() }))
+}
+
+pub fn deref(desk: &Desk, hash: &str) -> Result<Outcome> {
+    let parts = tools::recall::find(desk, &hash.parse()?)?;
+    let texts: Vec<_> = parts.iter().map(|part| recall::document(&part.content)).collect();
+    said(texts.join("\n"), json!({ "handles": parts.iter().map(|part| part.handle.to_string()).collect::<Vec<_>>() }))
+}

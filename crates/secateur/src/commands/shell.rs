@@ -1,0 +1,196 @@
+//! The grammar in a shell.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, bail};
+use clap::{Parser, Subcommand};
+use secateur_core::journal::{Action, Actor};
+use secateur_core::settings::Settings;
+use secateur_core::text::terminal_safe;
+use secateur_setup::Paths;
+use secateur_store::{SessionRow, Store};
+use serde_json::json;
+
+use super::{General, Given, OnSession, Outcome, Place, Reply, done, replay, said, setup};
+use crate::desk::{self, Desk};
+use crate::{config, scratch};
+
+/// A context manager for the OpenCode coding agent: long sessions stay small and cheap, and nothing is lost.
+#[derive(Parser)]
+#[command(name = "secateur", version)]
+struct Cli {
+    /// Print JSON for programs to read
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Add Secateur to OpenCode 1 and 2
+    Install(setup::Where),
+    /// Remove Secateur from OpenCode; the archive stays
+    Uninstall(setup::Where),
+    /// Check the installation and the settings
+    Doctor,
+    /// Estimate the bill with and without Secateur, on exports or on your OpenCode history
+    Replay(replay::Args),
+    /// Replay a made-up session; needs no OpenCode and no key
+    Demo,
+    /// Answer the plugin on standard input and output
+    #[command(hide = true)]
+    Serve,
+    #[command(flatten)]
+    General(General),
+    #[command(flatten)]
+    OnSession(OnSession),
+}
+
+/// What a shell adds to each command about a session.
+#[derive(clap::Args)]
+struct Choice {
+    /// The session's id in OpenCode [default: this directory's newest]
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Work on an export instead; nothing is saved
+    #[arg(long, value_name = "EXPORT", conflicts_with = "session")]
+    file: Option<PathBuf>,
+    /// Do not ask for confirmation
+    #[arg(long)]
+    yes: bool,
+}
+
+pub fn main() -> ExitCode {
+    use clap::{Args, CommandFactory, FromArgMatches};
+    let with_choice = |command: clap::Command| {
+        let about = command.get_about().cloned().unwrap_or_default();
+        if OnSession::has_subcommand(command.get_name()) { Choice::augment_args(command).about(about) } else { command }
+    };
+    let matches = Cli::command().mut_subcommands(with_choice).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let choice = || Choice::from_arg_matches(matches.subcommand().map_or(&matches, |(_, matches)| matches));
+    match run(cli, choice) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("secateur: {}", terminal_safe(&error.to_string()));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap::Error>) -> Result<bool> {
+    let place = || -> Result<Place> {
+        Ok(Place {
+            paths: Paths::from_env()?,
+            directory: std::env::current_dir().context("the working directory is gone")?,
+        })
+    };
+    let outcome = match command {
+        Command::Install(scope) => done(&setup::install(&place()?, &scope)?),
+        Command::Uninstall(scope) => done(&setup::uninstall(&place()?, &scope)?),
+        Command::Doctor => done(&setup::doctor(&place()?)?),
+        Command::Replay(args) => done(&replay::run(&place()?, &args)?),
+        Command::Demo => done(&replay::demo()),
+        Command::Serve => {
+            let input = io::BufReader::with_capacity(1 << 18, io::stdin());
+            return Ok(crate::sidecar::serve(Paths::from_env()?, input, io::stdout().lock()).map(|()| true)?);
+        }
+        Command::General(command) => {
+            place().and_then(|place| command.run(&place, &settings(&place.paths, &place.directory)))
+        }
+        Command::OnSession(command) => on_session(&place()?, &command, &choice()?),
+    }?;
+    let Outcome::Done(Reply { text, json: value, succeeded }) = outcome else {
+        bail!("that works only inside OpenCode, as /context")
+    };
+    let mut stdout = io::stdout();
+    let text = if json { serde_json::to_string_pretty(&value)? } else { terminal_safe(text.trim_end()) };
+    writeln!(stdout, "{text}")?;
+    Ok(succeeded)
+}
+
+pub(super) fn settings(paths: &Paths, directory: &Path) -> Settings {
+    let loaded = config::load(paths, directory, None);
+    loaded.problems.iter().for_each(|problem| eprintln!("secateur: {problem}"));
+    loaded.value
+}
+
+fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Outcome> {
+    let (store, alias) = match &choice.file {
+        Some(file) => {
+            let recording =
+                secateur_opencode::export::read(file).map_err(|error| anyhow!("{}: {error}", file.display()))?;
+            scratch::store_of(recording, &settings(&place.paths, &place.directory))?
+        }
+        None => {
+            let store = Store::open_existing(&place.paths.data_dir())?;
+            let store =
+                store.context("no session has run with Secateur yet; `secateur doctor` checks the installation")?;
+            let alias = choice
+                .session
+                .clone()
+                .map_or_else(|| newest_session(&store, &place.directory).map(|row| row.alias), Ok)?;
+            (store, alias)
+        }
+    };
+    let row = || store.session(&alias)?.with_context(|| format!("Secateur has not seen a session named {alias}"));
+    let settings =
+        settings(&place.paths, &if choice.file.is_some() { place.directory.clone() } else { row()?.directory.into() });
+    let mut given = Given { confirmed: choice.yes, draft: None };
+    loop {
+        let outcome = desk::retrying(|| {
+            let mut desk = Desk::open(&store, row()?, &settings, jiff::Timestamp::now().as_millisecond())?;
+            match command.run(place, &mut desk, given)? {
+                Outcome::Draft { line, .. } if choice.file.is_none() => {
+                    desk.commit(Actor::Host, Action::Queue { line })?;
+                    said(
+                        "That needs a model, so OpenCode will do it before this session's next request, and show the result.",
+                        json!({ "queued": true }),
+                    )
+                }
+                outcome => Ok(outcome),
+            }
+        })?;
+        match outcome {
+            Outcome::Confirm(question) if confirmed(&question)? => given.confirmed = true,
+            Outcome::Confirm(_) => return said("Nothing was changed.", json!({})),
+            Outcome::Done(mut reply) => {
+                if choice.file.is_some() {
+                    eprintln!("On an export: nothing is saved.");
+                } else if choice.session.is_none() && !matches!(command, OnSession::Status) {
+                    eprintln!("Session {}", terminal_safe(&alias));
+                }
+                reply.json["session"] = alias.into();
+                return Ok(Outcome::Done(reply));
+            }
+            needs_host => return Ok(needs_host),
+        }
+    }
+}
+
+fn newest_session(store: &Store, directory: &Path) -> Result<SessionRow> {
+    let mut rows =
+        directory.ancestors().filter_map(|directory| store.newest_session(&directory.to_string_lossy()).transpose());
+    rows.next().transpose()?.with_context(|| {
+        format!("no session has run with Secateur in {}; name one with --session", directory.display())
+    })
+}
+
+fn confirmed(question: &str) -> Result<bool> {
+    if !io::stdin().is_terminal() {
+        bail!("{question} Add --yes to confirm.");
+    }
+    eprint!("{} [y/N] ", terminal_safe(question));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}

@@ -1,0 +1,73 @@
+//! The grammar as `/context …` in OpenCode.
+
+use anyhow::{Context, Result, bail};
+use clap::{Parser, Subcommand};
+use secateur_core::settings::Settings;
+use secateur_core::transcript::Millis;
+use secateur_store::Store;
+use serde_json::json;
+
+use super::{General, Given, OnSession, Outcome, Place, said};
+use crate::desk::{self, Desk};
+
+/// The commands that are slash commands of their own, with their descriptions.
+pub const ALIASES: [(&str, &str); 4] = [
+    ("objective", "Show or set the session's goal"),
+    ("focus", "Park side threads and take out stale output"),
+    ("threads", "List the project's side threads"),
+    ("btw", "Ask a side question that leaves no trace"),
+];
+
+#[derive(Parser)]
+#[command(name = "/context", no_binary_name = true, color = clap::ColorChoice::Never, term_width = 100)]
+struct Slash {
+    /// Do not ask for confirmation
+    #[arg(long, global = true)]
+    yes: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    OnSession(OnSession),
+    #[command(flatten)]
+    General(General),
+}
+
+/// People do not quote what they type into a prompt, so only spaces split it.
+fn words(line: &str) -> Vec<&str> {
+    let mut words: Vec<_> = line.split_whitespace().collect();
+    let takes_prose = matches!(words.as_slice(), ["objective" | "btw" | "recall", first, ..] if *first != "--help");
+    if takes_prose {
+        words.insert(1, "--");
+    }
+    words
+}
+
+pub struct Caller<'a> {
+    pub place: &'a Place,
+    pub store: &'a Store,
+    pub settings: &'a Settings,
+    pub session: Option<&'a str>,
+    pub now: Millis,
+}
+
+pub fn run(caller: &Caller, line: &str, given: Given) -> Result<Outcome> {
+    let Slash { yes, command } = match Slash::try_parse_from(words(line)) {
+        Ok(slash) => slash,
+        Err(error) if error.use_stderr() => bail!("{}", error.to_string().trim_start_matches("error: ")),
+        Err(help) => return said(help.to_string(), json!({})),
+    };
+    let command = match command.unwrap_or(Command::OnSession(OnSession::Status)) {
+        Command::General(command) => return command.run(caller.place, caller.settings),
+        Command::OnSession(command) => command,
+    };
+    desk::retrying(|| {
+        let row = caller.session.map(|alias| caller.store.session(alias)).transpose()?.flatten();
+        let row = row.context("Secateur has not seen this session yet. Send a prompt first.")?;
+        let mut desk = Desk::open(caller.store, row, caller.settings, caller.now)?;
+        command.run(caller.place, &mut desk, Given { confirmed: given.confirmed || yes, ..given })
+    })
+}

@@ -1,0 +1,199 @@
+//! The `memory` tool: the session's document, the project's facts and threads, and the host's reminders.
+
+use anyhow::{Context, Result, bail};
+use secateur_core::edits::{Edit, With};
+use secateur_core::journal::{Action, Actor};
+use secateur_core::memory::{self, KEYS, Memory, PROJECT};
+use secateur_core::text::{excerpt, inline, thousands};
+use secateur_core::threads::{Status, Thread};
+use secateur_core::transcript::{PartId, Source};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::parse;
+use crate::desk::Desk;
+
+const GOAL_CHARS: usize = 500;
+const MAX_THREAD_CHARS: usize = 4_000;
+const MAX_LISTED_THREADS: usize = 100;
+
+#[derive(Deserialize)]
+pub struct Arguments {
+    action: Option<String>,
+    #[serde(default)]
+    data: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Details {
+    key: Option<String>,
+    page: String,
+    section: Option<String>,
+    gist: String,
+    id: u32,
+    status: Option<Status>,
+    limit: Option<usize>,
+    offset: usize,
+    handle: String,
+}
+
+pub fn run(desk: &mut Desk, arguments: Arguments) -> Result<String> {
+    let data = match arguments.data {
+        Value::String(text) if text.trim_start().starts_with('{') => {
+            serde_json::from_str(&text).map_err(|error| anyhow::anyhow!("data is not valid JSON: {error}"))?
+        }
+        Value::String(word) => json!({ "key": Some(&word).filter(|word| !word.is_empty()), "handle": word }),
+        Value::Null => json!({}),
+        data => data,
+    };
+    let details = || parse::<Details>(&data);
+    match arguments.action.as_deref().unwrap_or("") {
+        "patch" => patch(
+            desk,
+            Actor::Model,
+            data.as_object()
+                .filter(|patch| !patch.is_empty())
+                .context("Give the keys to change in data, as a JSON object.")?,
+        ),
+        "read" => Ok(format!("{:#}", read(desk, details()?.key.as_deref())?)),
+        "stats" => Ok(usage(desk, &desk.session.state().memory, &desk.project_facts)),
+        "ref" => add_ref(desk, details()?),
+        "park" => park(desk, parse(&data)?),
+        "threads" => list_threads(desk, details()?),
+        "resolve" => {
+            set_status(desk, details()?.id, details()?.status.unwrap_or(Status::Resolved)).map(|thread| thread.line())
+        }
+        "reminders" => Ok(lines(reminders(desk).map(|(id, text)| format!("{id} {text}")), "There are none.")),
+        "retire" => retire(desk, &details()?.handle),
+        "help" => Ok(desk.settings.prompts.get("memory-help").to_owned()),
+        other => bail!("{} is not an action.\n{}", excerpt(other, 40), desk.settings.prompts.get("memory-help")),
+    }
+}
+
+fn lines(lines: impl Iterator<Item = String>, if_none: &str) -> String {
+    Some(lines.collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty()).unwrap_or_else(|| if_none.to_owned())
+}
+
+/// The goal, which is the first request until someone sets another.
+pub fn goal(desk: &Desk) -> String {
+    let set = Some(desk.session.state().memory.goal.clone()).filter(|goal| !goal.is_empty());
+    let first_request = || {
+        let entry = desk.session.live().get(&desk.session.turn(1)?.start)?;
+        Some(inline(&entry.message.texts_from(Source::User).collect::<Vec<_>>().join(" "), GOAL_CHARS))
+    };
+    set.or_else(first_request).unwrap_or_default()
+}
+
+pub fn read(desk: &Desk, key: Option<&str>) -> Result<Value> {
+    let mut document = json!(Memory { goal: goal(desk), ..desk.session.state().memory.clone() });
+    document[PROJECT] = json!(desk.project_facts);
+    let Some(key) = key else { return Ok(document) };
+    document
+        .get(key)
+        .cloned()
+        .with_context(|| format!("{} is not a key. The keys are {} and {PROJECT}.", excerpt(key, 40), KEYS.join(", ")))
+}
+
+fn usage(desk: &Desk, memory: &Memory, facts: &memory::Facts) -> String {
+    format!(
+        "Memory holds {} of {} tokens.",
+        thousands(memory.tokens(facts)),
+        thousands(desk.budget().checkpoint.memory)
+    )
+}
+
+pub fn patch(desk: &mut Desk, actor: Actor, patch: &Map<String, Value>) -> Result<String> {
+    let (was, were) = (&desk.session.state().memory, &desk.project_facts);
+    let (mut memory, mut facts) = (was.clone(), were.clone());
+    let mut problems = memory.patch(patch);
+    problems.extend(
+        patch
+            .get(PROJECT)
+            .and_then(|value| memory::merge(&mut facts, value).err())
+            .map(|problem| format!("{PROJECT}: {problem}")),
+    );
+    let (tokens, cap) = (memory.tokens(&facts), desk.budget().checkpoint.memory);
+    if tokens > cap && tokens > was.tokens(were) {
+        bail!(
+            "Nothing was changed: memory would take {} tokens of its {}. Shorten the patch, or delete entries with null in the same one.",
+            thousands(tokens),
+            thousands(cap)
+        );
+    }
+    if memory == *was && facts == *were && !problems.is_empty() {
+        bail!("Nothing was changed. {}", problems.join(". "));
+    }
+    let left_out: String = problems.iter().map(|problem| format!(" Left out {problem}.")).collect();
+    let reply = format!("Saved. {}{left_out}", usage(desk, &memory, &facts));
+    desk.commit_with(vec![(actor, Action::Memory { patch: patch.clone() })], |writer, desk| {
+        let changed =
+            facts.keys().chain(desk.project_facts.keys()).filter(|key| facts.get(*key) != desk.project_facts.get(*key));
+        changed.into_iter().try_for_each(|key| {
+            writer.put_fact(&desk.project, key, facts.get(key).map(String::as_str), desk.session.length())
+        })
+    })?;
+    Ok(reply)
+}
+
+fn add_ref(desk: &mut Desk, Details { page, section, gist, .. }: Details) -> Result<String> {
+    if page.trim().is_empty() || gist.trim().is_empty() {
+        bail!("Give data a page (a path) and a gist of what it says.");
+    }
+    let place = section.map_or_else(|| format!("{page}: "), |section| format!("{page}#{section}: "));
+    let mut refs = desk.session.state().memory.refs.clone();
+    refs.retain(|earlier| !earlier.starts_with(&place));
+    refs.push(place + &gist);
+    let missing = if std::path::Path::new(&desk.row.directory).join(&page).exists() {
+        ""
+    } else {
+        " That page does not exist yet."
+    };
+    Ok(patch(desk, Actor::Model, &Map::from_iter([("refs".to_owned(), json!(refs))]))? + missing)
+}
+
+fn park(desk: &mut Desk, thread: Thread) -> Result<String> {
+    if thread.title.trim().is_empty() || json!(thread).to_string().len() > MAX_THREAD_CHARS {
+        bail!("Give data a title, and keep the whole thread under {} characters.", thousands(MAX_THREAD_CHARS as u64));
+    }
+    let thread = Thread { id: 0, status: Status::Parked, session: desk.row.alias.clone(), ..thread };
+    let id =
+        desk.commit_with(Vec::new(), |writer, desk| writer.put_thread(&desk.project, &thread, desk.session.length()))?;
+    Ok(format!("Parked as thread {id}."))
+}
+
+fn list_threads(desk: &Desk, Details { status, limit, offset, .. }: Details) -> Result<String> {
+    let threads = desk.store.threads(&desk.project)?;
+    let matching = threads.iter().rev().filter(|thread| status.is_none_or(|status| thread.status == status));
+    Ok(lines(
+        matching.skip(offset).take(limit.unwrap_or(20).min(MAX_LISTED_THREADS)).map(Thread::line),
+        "There are no such threads.",
+    ))
+}
+
+pub fn set_status(desk: &mut Desk, id: u32, status: Status) -> Result<Thread> {
+    let thread = desk.store.threads(&desk.project)?.into_iter().find(|thread| thread.id == id);
+    let thread = Thread {
+        status,
+        ..thread.with_context(|| format!("There is no thread {id}; list the threads for their ids."))?
+    };
+    desk.commit_with(Vec::new(), |writer, desk| writer.put_thread(&desk.project, &thread, desk.session.length()))?;
+    Ok(thread)
+}
+
+fn reminders<'a>(desk: &'a Desk) -> impl Iterator<Item = &'a (PartId, String)> {
+    desk.session
+        .snapshot()
+        .ledger
+        .reminders
+        .iter()
+        .filter(|(id, _)| !desk.session.state().edits.covers.contains_key(id))
+}
+
+fn retire(desk: &mut Desk, handle: &str) -> Result<String> {
+    let (part, _) = reminders(desk)
+        .find(|(id, _)| id.to_string() == handle.trim())
+        .context("No reminder has that handle. The reminders action lists them.")?;
+    desk.commit(Actor::Model, Action::Edit { edits: vec![Edit::Cover { parts: vec![*part], with: With::Stub }] })?;
+    Ok("Retired. It leaves the checkpoint at the next rewrite.".to_owned())
+}
