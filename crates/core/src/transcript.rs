@@ -36,6 +36,13 @@ pub struct Header {
 pub struct Recording {
     pub id: String,
     pub title: String,
+    pub directory: String,
+    /// The session that ran this one as a subagent.
+    pub parent: Option<String>,
+    /// When it was forked. Older messages are copies, which were paid for in the original.
+    pub forked: Option<Millis>,
+    /// How many messages each agent wrote, copies aside.
+    pub agents: BTreeMap<String, u32>,
     pub messages: Vec<Message>,
     /// What the host says that each model's steps cost.
     pub dollars: BTreeMap<String, f64>,
@@ -58,6 +65,12 @@ pub struct Usage {
     pub cache_write: u32,
     /// Reasoning included.
     pub output: u32,
+}
+
+impl Recording {
+    pub fn is_copy(&self, message: &Message) -> bool {
+        message.header.time.zip(self.forked).is_some_and(|(time, forked)| time < forked)
+    }
 }
 
 impl Usage {

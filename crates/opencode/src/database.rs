@@ -6,7 +6,7 @@ use std::time::Duration;
 use rusqlite::{Connection, OpenFlags};
 use secateur_core::transcript::{Millis, Recording};
 
-use crate::{Host, json, v1, v2};
+use crate::{FORK_TITLE, Host, json, v1, v2};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -27,6 +27,7 @@ pub struct SessionRow {
     pub directory: String,
     pub parent: Option<String>,
     pub updated: Millis,
+    forked: Option<Millis>,
     host: Host,
 }
 
@@ -50,12 +51,16 @@ impl Database {
     /// Newest first. OpenCode 2 copies the sessions of 1.x once, and of two copies the newer one counts.
     pub fn sessions(&self) -> Result<Vec<SessionRow>, Error> {
         let mut sessions = Vec::new();
-        for (table, host) in [("session_v2", Host::V2), ("session", Host::V1)] {
+        let has_fork_title = format!("instr(title, '{FORK_TITLE}')");
+        for (table, host, is_fork) in
+            [("session_v2", Host::V2, "fork_session_id NOT NULL"), ("session", Host::V1, &has_fork_title)]
+        {
             if !self.0.table_exists(None, table)? {
                 continue;
             }
-            let mut statement =
-                self.0.prepare(&format!("SELECT id, title, directory, parent_id, time_updated FROM {table}"))?;
+            let mut statement = self.0.prepare(&format!(
+                "SELECT id, title, directory, parent_id, time_updated, iif({is_fork}, time_created, NULL) FROM {table}"
+            ))?;
             let rows = statement.query_map([], |row| {
                 let title = row.get::<_, Option<String>>(1)?.unwrap_or_default();
                 Ok(SessionRow {
@@ -64,6 +69,7 @@ impl Database {
                     directory: row.get(2)?,
                     parent: row.get(3)?,
                     updated: row.get(4)?,
+                    forked: row.get(5)?,
                     host,
                 })
             })?;
@@ -87,7 +93,8 @@ impl Database {
                     .filter(|_| self.0.table_exists(None, "session_part").unwrap_or(false)),
             ),
         };
-        let mut recording = Recording { id: session.id.clone(), title: session.title.clone(), ..Recording::default() };
+        let SessionRow { id, title, directory, parent, forked, .. } = session.clone();
+        let mut recording = Recording { id, title, directory, parent, forked, ..Recording::default() };
         let snapshot = self.0.unchecked_transaction()?;
         for (id, kind, data) in self.rows(messages, &session.id)? {
             let parts = parts.map_or(Ok(Vec::new()), |parts| self.rows(parts, &id))?;

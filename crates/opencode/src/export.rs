@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use crate::{json, v1, v2};
+use crate::{FORK_TITLE, json, v1, v2};
 
 /// The largest export that is read, after any decompression.
 pub const MAX_BYTES: u64 = 1 << 30;
@@ -52,6 +52,37 @@ struct Export<'a> {
 struct Info {
     id: String,
     title: Option<String>,
+    directory: Option<String>,
+    location: Option<Location>,
+    #[serde(rename = "parentID")]
+    parent: Option<String>,
+    fork: Option<IgnoredAny>,
+    time: Option<Time>,
+}
+
+#[derive(Deserialize)]
+struct Location {
+    directory: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Time {
+    created: Option<f64>,
+}
+
+impl From<Info> for Recording {
+    fn from(info: Info) -> Recording {
+        let title = info.title.unwrap_or_default();
+        let is_fork = info.fork.is_some() || title.contains(FORK_TITLE);
+        Recording {
+            id: info.id,
+            title,
+            directory: info.directory.or_else(|| info.location?.directory).unwrap_or_default(),
+            parent: info.parent,
+            forked: info.time.and_then(|time| time.created).filter(|_| is_fork).map(|time| time as i64),
+            ..Recording::default()
+        }
+    }
 }
 
 pub fn read(path: &Path) -> Result<Recording, Error> {
@@ -85,7 +116,7 @@ pub fn parse(bytes: &[u8]) -> Result<Recording, Error> {
         return Err(Error::Several);
     }
 
-    let mut recording = Recording { id: info.id, title: info.title.unwrap_or_default(), ..Recording::default() };
+    let mut recording = Recording::from(info);
     #[derive(Deserialize)]
     struct Shape {
         #[serde(rename = "type")]

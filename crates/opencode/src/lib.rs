@@ -10,9 +10,12 @@ mod usage;
 mod v1;
 mod v2;
 
-use secateur_core::transcript::Message;
+use secateur_core::transcript::{Message, Role};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+
+/// OpenCode 1 marks a fork only by putting this in its title.
+const FORK_TITLE: &str = "(fork #";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -50,12 +53,17 @@ impl TryFrom<Hooked<'_>> for HookMessage {
 struct Stored {
     message: Message,
     dollars: f64,
+    agent: Option<String>,
 }
 
 impl Stored {
     fn add_to(self, recording: &mut secateur_core::transcript::Recording) {
         if let Some(model) = self.message.header.model.as_ref().filter(|_| self.dollars > 0.0) {
             *recording.dollars.entry(model.clone()).or_default() += self.dollars;
+        }
+        let is_own_reply = self.message.header.role == Role::Assistant && !recording.is_copy(&self.message);
+        if let Some(agent) = self.agent.filter(|_| is_own_reply) {
+            *recording.agents.entry(agent).or_default() += 1;
         }
         recording.messages.push(self.message);
     }

@@ -33,6 +33,9 @@ pub struct Info<'a> {
     model: Option<String>,
     tokens: Option<Tokens>,
     cost: Option<f64>,
+    agent: Option<String>,
+    /// What older versions call the agent.
+    mode: Option<String>,
     /// `true` on a compaction's answer, and a list of diffs on a user's message.
     #[serde(borrow)]
     summary: Option<&'a RawValue>,
@@ -120,7 +123,7 @@ pub fn assemble(info: Info, parts: Vec<HostPart>) -> Stored {
     };
     let sent = parts.into_iter().enumerate().filter(|_| is_sent);
     let parts = sent.filter_map(|(slot, part)| read_part(slot, part, &header)).collect();
-    Stored { message: Message { header, parts }, dollars: info.cost.unwrap_or(0.0) }
+    Stored { message: Message { header, parts }, dollars: info.cost.unwrap_or(0.0), agent: info.agent.or(info.mode) }
 }
 
 fn read_part(slot: usize, mut part: HostPart, header: &Header) -> Option<Part> {

@@ -61,6 +61,19 @@ fn both_generations_read_alike() {
 }
 
 #[test]
+fn both_generations_say_where_a_session_ran_and_when_it_was_forked() {
+    let time = json!({ "created": 2 });
+    for (info, messages) in [
+        (json!({ "directory": "/p", "title": "A (fork #1)", "time": time }), v1_messages()),
+        (json!({ "location": { "directory": "/p" }, "fork": { "sessionID": "ses_0" }, "time": time }), v2_messages()),
+    ] {
+        let fork = export::parse(json!({ "info": info, "messages": messages }).to_string().as_bytes()).unwrap();
+        let copies: Vec<_> = fork.messages.iter().map(|message| fork.is_copy(message)).collect();
+        assert_eq!((fork.directory.as_str(), copies), ("/p", vec![true, false]));
+    }
+}
+
+#[test]
 fn files_as_people_save_them_read_like_clean_ones() {
     let text = export_of(v1_messages());
     let utf16 =
@@ -108,14 +121,14 @@ fn the_database_reads_like_an_export() {
     let path = folder.path().join("opencode.db");
     let db = rusqlite::Connection::open(&path).unwrap();
     db.execute_batch(
-        "CREATE TABLE session (id, title, directory, parent_id, time_updated);
-        CREATE TABLE session_v2 AS SELECT * FROM session;
+        "CREATE TABLE session (id, title, directory, parent_id, time_updated, time_created);
+        CREATE TABLE session_v2 AS SELECT *, NULL AS fork_session_id FROM session;
         CREATE TABLE message (id, session_id, time_created, data);
         CREATE TABLE part (id, message_id, data);
         CREATE TABLE session_message (id, session_id, type, seq, data);
         CREATE TABLE session_part (message_id, ordinal, type, data);
-        INSERT INTO session VALUES ('ses_1', 'A title', '/p', NULL, 1), ('ses_2', 'Before the migration', '/p', NULL, 2);
-        INSERT INTO session_v2 VALUES ('ses_2', 'A title', '/p', NULL, 3);",
+        INSERT INTO session VALUES ('ses_1', 'A title', '/p', NULL, 1, 0), ('ses_2', 'Before the migration', '/p', NULL, 2, 0);
+        INSERT INTO session_v2 VALUES ('ses_2', 'A title', '/p', NULL, 3, 0, NULL);",
     )
     .unwrap();
     for (i, message) in (0i64..).zip(v1_messages().as_array().unwrap()) {

@@ -18,6 +18,7 @@ use crate::transcript::{Call, Content, Message, Outcome, PartId, Source, Verb};
 use crate::view::{Live, View};
 use line::Line;
 
+pub use line::is_test;
 pub use render::OPENING_TAG;
 
 const MAX_FILES: usize = 400;

@@ -25,6 +25,7 @@ pub struct Row<'a> {
     model: Option<ModelRef>,
     tokens: Option<Tokens>,
     cost: Option<f64>,
+    agent: Option<String>,
     #[serde(borrow)]
     pub content: Vec<RowPart<'a>>,
 }
@@ -106,7 +107,7 @@ pub fn assemble(row: Row) -> Option<Stored> {
         overflow: false,
     };
     let parts = contents.into_iter().enumerate().map(|(slot, content)| Part::new(slot, content)).collect();
-    Some(Stored { message: Message { header, parts }, dollars: row.cost.unwrap_or(0.0) })
+    Some(Stored { message: Message { header, parts }, dollars: row.cost.unwrap_or(0.0), agent: row.agent })
 }
 
 fn attachment(File { mime, name, data }: File) -> Content {
