@@ -2,6 +2,7 @@
 
 pub mod commands;
 mod config;
+pub mod folder;
 mod recall;
 pub mod sidecar;
 

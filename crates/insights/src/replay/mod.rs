@@ -17,8 +17,9 @@ use secateur_core::view::Entry;
 use serde::Serialize;
 
 use evidence::Evidence;
+use pricing::Cache;
+pub(crate) use pricing::Models;
 pub use pricing::PriceList;
-use pricing::{Cache, Models};
 
 /// For a recording whose provider reported no usage.
 const USUAL_PREFIX_TOKENS: u32 = 9_000;

@@ -41,45 +41,45 @@ pub struct Models {
 }
 
 impl Models {
+    /// All in one unit, so that a session has one bill.
     pub fn new(recording: &Recording, settings: &Settings, prices: Option<PriceList>) -> Models {
-        let headers = || recording.messages.iter().map(|message| &message.header);
-        // A recording does not name its window, so take a usual one that it fits in.
-        let peak = headers().filter_map(|header| header.usage).map(|usage| usage.prompt()).max().unwrap_or(0);
-        let trigger = if peak > 185_000 { 900_000 } else { 170_000 };
-        let resolve = |name: &str, rates: Option<Rates>| {
-            let (provider, id) = name.split_once('/').unwrap_or(("", name));
-            let prices = rates.map(|rates| (0, rates)).into_iter().collect();
-            let listing =
-                Listing { provider: provider.into(), id: id.into(), trigger: Some(trigger), prices, hour_cache: false };
-            Model::resolve(&listing, settings)
-        };
+        let resolve = resolver(recording, settings);
         if let Some(prices) = prices {
             return Models { by_name: BTreeMap::new(), otherwise: resolve(prices.model(), Some(prices.rates())) };
         }
+        let Models { mut by_name, otherwise } = Models::as_billed(recording, settings);
+        if by_name.values().any(|model| model.unit == Unit::Tokens) {
+            by_name.iter_mut().for_each(|(name, model)| *model = resolve(name, None));
+        }
+        Models { otherwise: by_name.values().next().cloned().unwrap_or(otherwise), by_name }
+    }
 
+    /// Each in dollars if the host recorded a cost for it, and in tokens if not.
+    pub fn as_billed(recording: &Recording, settings: &Settings) -> Models {
+        let headers = || recording.messages.iter().map(|message| &message.header);
+        let resolve = resolver(recording, settings);
         let mut usages: BTreeMap<&str, Vec<Usage>> = BTreeMap::new();
         for header in headers() {
             if let Some(name) = &header.model {
                 usages.entry(name).or_default().extend(header.usage);
             }
         }
-        // Nor does it list prices. The host's recorded cost gives their level, and the model's family their ratios.
+        usages.retain(|_, usages| usages.iter().any(|usage| usage.prompt() > 0));
+        // A recording lists no prices. The host's recorded cost gives their level, and the model's family their ratios.
         let priced = |name: &str, usages: &[Usage]| {
             let ratios = resolve(name, None).rates(0);
             let tokens: f64 = usages.iter().map(|usage| ratios.cost(*usage)).sum();
             let level = recording.dollars.get(name).filter(|_| tokens > 0.0)? / tokens;
             let Rates { input, output, read, write } = ratios;
-            let rates =
-                Rates { input: input * level, output: output * level, read: read * level, write: write * level };
-            Some(resolve(name, Some(rates))).filter(|model| model.unit == Unit::Dollars)
+            Some(Rates { input: input * level, output: output * level, read: read * level, write: write * level })
         };
-        usages.retain(|_, usages| usages.iter().any(|usage| usage.prompt() > 0));
-        let in_dollars: Option<_> =
-            usages.iter().map(|(name, usages)| Some((name.to_string(), priced(name, usages)?))).collect();
-        let in_tokens = || usages.keys().map(|name| (name.to_string(), resolve(name, None))).collect();
-        let by_name: BTreeMap<String, Model> = in_dollars.unwrap_or_else(in_tokens);
-        let unreported = || resolve(headers().find_map(|header| header.model.as_deref()).unwrap_or(""), None);
-        Models { otherwise: by_name.values().next().cloned().unwrap_or_else(unreported), by_name }
+        Models {
+            by_name: usages
+                .iter()
+                .map(|(name, usages)| (name.to_string(), resolve(name, priced(name, usages))))
+                .collect(),
+            otherwise: resolve(headers().find_map(|header| header.model.as_deref()).unwrap_or(""), None),
+        }
     }
 
     pub fn of(&self, header: &Header) -> &Model {
@@ -88,6 +88,19 @@ impl Models {
 
     pub fn unit(&self) -> Unit {
         self.otherwise.unit
+    }
+}
+
+fn resolver(recording: &Recording, settings: &Settings) -> impl Fn(&str, Option<Rates>) -> Model {
+    // A recording does not name its window, so take a usual one that it fits in.
+    let peak = recording.messages.iter().filter_map(|message| message.header.usage).map(|usage| usage.prompt()).max();
+    let trigger = if peak > Some(185_000) { 900_000 } else { 170_000 };
+    move |name, rates| {
+        let (provider, id) = name.split_once('/').unwrap_or(("", name));
+        let prices = rates.map(|rates| (0, rates)).into_iter().collect();
+        let listing =
+            Listing { provider: provider.into(), id: id.into(), trigger: Some(trigger), prices, hour_cache: false };
+        Model::resolve(&listing, settings)
     }
 }
 

@@ -1,22 +1,8 @@
 //! Numbers and tables for a terminal.
 
-use secateur_core::model::Unit;
-use secateur_core::text::thousands;
 use secateur_core::transcript::Millis;
+pub use secateur_insights::figures::{amount, percent};
 use unicode_width::UnicodeWidthStr;
-
-pub fn amount(value: f64, unit: Unit) -> String {
-    let sign = if value < 0.0 { "-" } else { "" };
-    match unit {
-        Unit::Dollars if value != 0.0 && value.abs() < 0.1 => format!("{sign}${:.4}", value.abs()),
-        Unit::Dollars => format!("{sign}${:.2}", value.abs()),
-        Unit::Tokens => format!("{} tokens", thousands(value.round() as i64)),
-    }
-}
-
-pub fn percent(share: f64) -> String {
-    format!("{:.0}%", share * 100.0)
-}
 
 pub fn local_time(time: Millis) -> String {
     let local =

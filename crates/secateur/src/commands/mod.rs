@@ -1,6 +1,9 @@
 //! The command line. Each command returns a report, which is printed as text or as JSON.
 
+mod budget;
 mod format;
+mod history;
+mod insights;
 mod replay;
 mod setup;
 mod status;
@@ -39,6 +42,10 @@ enum Command {
     Status(status::Args),
     /// Estimate the bill with and without Secateur, on exports or on your OpenCode history
     Replay(replay::Args),
+    /// Write a report on how you use OpenCode, and where the money goes
+    Insights(insights::Args),
+    /// Score four risks to the context of your recent sessions, each with an action
+    Budget(budget::Args),
     /// Replay a made-up session; needs no OpenCode and no key
     Demo,
     /// Answer the plugin on standard input and output
@@ -90,6 +97,8 @@ fn run(Cli { json, command }: Cli) -> Result<bool> {
         Command::Doctor => print(&setup::doctor(&place()?)?, json),
         Command::Status(args) => print(&status::run(&place()?, &args)?, json),
         Command::Replay(args) => print(&replay::run(&place()?, &args)?, json),
+        Command::Insights(args) => print(&insights::run(&place()?, &args)?, json),
+        Command::Budget(args) => print(&budget::run(&place()?, &args)?, json),
         Command::Demo => print(&replay::demo(), json),
         Command::Serve => {
             let input = io::BufReader::with_capacity(1 << 18, io::stdin());

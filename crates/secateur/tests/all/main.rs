@@ -1,3 +1,5 @@
 mod commands;
 mod generated;
 mod home;
+mod host_database;
+mod reports;

@@ -1,0 +1,77 @@
+//! Finds the rules that a user types in one session after another, and offers them as a patch to `AGENTS.md`.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cue::{Cue, normalise};
+use crate::digest::Digest;
+use crate::redact::{quote, redact};
+
+/// A longer prompt is a pasted document or a template, whose sentences nobody typed twice.
+const MAX_PROMPT_BYTES: usize = 2_000;
+const SENTENCE_BYTES: std::ops::RangeInclusive<usize> = 12..=220;
+
+static RULE: Cue = Cue::new(
+    "always|never|don't|do not|must|avoid|prefer|make sure|remember to|only use|^(?:please )?(?:use|keep|run|follow|answer|reply)",
+    "总是|永远|不要|必须|务必|禁止|避免|记得|一律|请用|请使用",
+);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Repeated {
+    pub text: String,
+    pub sessions: u32,
+    pub projects: BTreeSet<String>,
+}
+
+/// The sentences of a prompt that read as rules, redacted.
+pub(crate) fn in_prompt(prompt: &str) -> Vec<String> {
+    if prompt.len() > MAX_PROMPT_BYTES {
+        return Vec::new();
+    }
+    let prompt = redact(prompt);
+    let sentences = prompt.split(['\n', '。', '！', '；']).flat_map(|line| line.split(". "));
+    let sentences = sentences.map(|sentence| sentence.trim_matches([' ', '\t', '\r', '-', '*', '.', '!']));
+    let is_rule = |sentence: &&str| {
+        SENTENCE_BYTES.contains(&sentence.len())
+            && !sentence.ends_with(['?', '？', ':'])
+            && RULE.find(&normalise(sentence)).is_some()
+    };
+    sentences.filter(is_rule).map(|sentence| quote(sentence, *SENTENCE_BYTES.end())).collect()
+}
+
+/// Those given in more than one session, the commonest first.
+pub fn repeated(digests: &[Digest]) -> Vec<Repeated> {
+    let mut found: BTreeMap<String, Repeated> = BTreeMap::new();
+    for digest in digests {
+        let distinct: BTreeMap<_, _> = digest.instructions.iter().map(|text| (normalise(text), text)).collect();
+        for (key, text) in distinct {
+            let first = || Repeated { text: text.clone(), sessions: 0, projects: BTreeSet::new() };
+            let entry = found.entry(key).or_insert_with(first);
+            entry.sessions += 1;
+            entry.projects.insert(digest.session.directory.clone());
+        }
+    }
+    let mut repeated: Vec<_> = found.into_values().filter(|entry| entry.sessions > 1).collect();
+    repeated.sort_by_key(|entry| std::cmp::Reverse(entry.sessions));
+    repeated
+}
+
+/// A diff that appends the rules given in `project`, or in several projects, that its `AGENTS.md` lacks.
+///
+/// It has no context lines, so nothing of the file gets into a report.
+pub fn patch(repeated: &[Repeated], project: &Path, agents_md: Option<&str>) -> Option<String> {
+    let present = normalise(agents_md.unwrap_or(""));
+    let applies = |rule: &&Repeated| {
+        rule.projects.len() > 1 || rule.projects.iter().any(|directory| Path::new(directory).starts_with(project))
+    };
+    let is_new = |rule: &&Repeated| !present.contains(&normalise(&rule.text)) && !rule.text.contains("[redacted:");
+    let rules: String =
+        repeated.iter().filter(applies).filter(is_new).map(|rule| format!("+- {}\n", rule.text)).collect();
+    let old_lines = agents_md.map_or(0, |text| text.lines().count());
+    let added = format!("{}+## Standing instructions\n+\n{rules}", if old_lines > 0 { "+\n" } else { "" });
+    let old = if agents_md.is_some() { "a/AGENTS.md" } else { "/dev/null" };
+    let hunk = format!("@@ -{old_lines},0 +{},{} @@", old_lines + 1, added.lines().count());
+    (!rules.is_empty()).then(|| format!("--- {old}\n+++ b/AGENTS.md\n{hunk}\n{added}"))
+}

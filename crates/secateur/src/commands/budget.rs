@@ -1,0 +1,65 @@
+//! `secateur budget`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use secateur_core::text::count;
+use secateur_insights::page;
+use secateur_insights::report::Budget;
+use secateur_insights::risk::{Action, Risk};
+use serde::Serialize;
+
+use super::format::table;
+use super::history::{History, Options, closing_text};
+use super::{Place, Report};
+
+const DEFAULT_DAYS: u32 = 14;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Serialize)]
+pub struct Scored {
+    #[serde(flatten)]
+    report: Budget,
+    files: Vec<PathBuf>,
+    #[serde(skip)]
+    complete: bool,
+}
+
+pub fn run(place: &Place, args: &Args) -> Result<Scored> {
+    let History { digests, coverage, complete, .. } = History::read(place, &args.options, DEFAULT_DAYS)?;
+    let report = Budget::new(&digests, coverage);
+    let folder = args.options.folder(place)?;
+    let files = vec![
+        folder.write("context-budget-report.html", page::budget(&report))?,
+        folder.write("context-budget.json", serde_json::to_vec_pretty(&report)?)?,
+    ];
+    Ok(Scored { report, files, complete })
+}
+
+fn risk_text(Risk { title, risk_level, score, evidence, recommended_action, .. }: &Risk) -> String {
+    let Action { command, effect } = recommended_action;
+    let rows: Vec<_> =
+        evidence.iter().map(|signal| vec![format!("{:>3}", signal.score), signal.text.clone()]).collect();
+    format!("{title}: {}, {score} of 100\n{}  `{command}` {effect}.\n\n", risk_level.name(), table("rl", &rows))
+}
+
+impl Report for Scored {
+    fn succeeded(&self) -> bool {
+        self.complete
+    }
+
+    fn text(&self) -> String {
+        let Budget { sessions, coverage, risk_categories, .. } = &self.report;
+        let mut out = String::new();
+        if *sessions > 0 {
+            out += &format!("Context risks in {}\n\n", count(*sessions, "session"));
+            out.extend(risk_categories.iter().map(risk_text));
+        }
+        out + &closing_text(*sessions, coverage, &self.files)
+    }
+}

@@ -1,0 +1,77 @@
+//! Where reports and other files for the user go.
+//!
+//! A cloned project can hold symbolic links under any name, so nothing here follows one below the folder's parent.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+
+pub const NAME: &str = ".secateur";
+
+pub struct Folder(PathBuf);
+
+impl Folder {
+    /// `.secateur/` in `project`, which git ignores.
+    pub fn in_project(project: &Path) -> Result<Folder> {
+        let folder = Folder(project.to_owned()).subfolder(NAME)?;
+        folder.write(".gitignore", "*\n")?;
+        Ok(folder)
+    }
+
+    /// A folder that the user named. It may be a link, and may hold their own files, so git is not told to ignore it.
+    pub fn chosen(path: &Path) -> Result<Folder> {
+        private_builder().recursive(true).create(path).map_err(failed("create", path))?;
+        Ok(Folder(path.to_owned()))
+    }
+
+    pub fn subfolder(&self, name: &str) -> Result<Folder> {
+        let path = self.child(name)?;
+        match private_builder().create(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                let is_folder = path.symlink_metadata().map_err(failed("open", &path))?.is_dir();
+                ensure!(is_folder, "{} is a link or a file, not a folder; remove it", path.display());
+            }
+            created => created.map_err(failed("create", &path))?,
+        }
+        Ok(Folder(path))
+    }
+
+    /// Puts a whole new file, which only the user can read, in the place of any file or link of that name.
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
+        let path = self.child(name)?;
+        let replace = || {
+            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
+            file.write_all(contents.as_ref())?;
+            Ok(file.persist(&path)?)
+        };
+        replace().map_err(failed("write", &path))?;
+        Ok(path)
+    }
+
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let path = self.child(name)?;
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed.map_err(failed("remove", &path)),
+        }
+    }
+
+    fn child(&self, name: &str) -> Result<PathBuf> {
+        ensure!(Path::new(name).file_name() == Some(name.as_ref()), "{name} is not a plain file name");
+        Ok(self.0.join(name))
+    }
+}
+
+fn private_builder() -> DirBuilder {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
+}
+
+fn failed(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> anyhow::Error {
+    move |error| anyhow!("cannot {verb} {}: {error}", path.display())
+}
