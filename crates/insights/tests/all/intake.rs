@@ -28,6 +28,15 @@ fn the_tuning_prompts_get_their_labels() {
     assert_eq!(mistakes(include_str!("fixtures/intake-tuning.txt")).1, [""; 0]);
 }
 
+/// With `--nocapture`, prints the figure that the docs give.
+#[test]
+fn accuracy_on_held_out_prompts_does_not_fall() {
+    let (prompts, mistakes) = mistakes(include_str!("fixtures/intake-held-out.txt"));
+    let right = prompts - mistakes.len();
+    println!("{}\n{right} of {prompts} right", mistakes.join("\n"));
+    assert!(right >= 70);
+}
+
 #[test]
 fn identity_names_the_object_and_shows_its_evidence() {
     let identity = identify("请修复src/cart/total.ts里的舍入");
