@@ -4,6 +4,7 @@ pub mod commands;
 mod config;
 mod desk;
 mod edit_log;
+pub mod folder;
 mod scratch;
 pub mod sidecar;
 mod tools;

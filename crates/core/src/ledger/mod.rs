@@ -19,6 +19,7 @@ use crate::tokens;
 use crate::transcript::{Call, Content, Message, Outcome, PartId, Role, Source, Verb};
 use crate::view::{Live, View};
 use line::Line;
+pub use line::is_test;
 
 const MAX_FILES: usize = 400;
 const MAX_LINES: usize = 150;

@@ -2,10 +2,13 @@
 //!
 //! A command returns a report, which is shown as text or as JSON, or asks its caller for something first.
 
+mod budget;
 mod consumers;
 mod control;
 mod cut;
 mod format;
+mod history;
+mod insights;
 mod keep;
 mod replay;
 mod restore;
@@ -37,6 +40,10 @@ enum General {
     Stats,
     /// List the prompts, or print one
     Prompts(see::PromptsArgs),
+    /// Write a report on how you use OpenCode, and where the money goes
+    Insights(insights::Args),
+    /// Score four risks to the context of your recent sessions, each with an action
+    Budget(budget::Args),
 }
 
 /// The commands about one session.
@@ -187,6 +194,8 @@ fn said(message: impl Into<String>, mut details: Value) -> Result<Outcome> {
 impl General {
     fn run(&self, place: &Place, settings: &Settings) -> Result<Outcome> {
         match self {
+            General::Insights(args) => done(&insights::run(place, args)?),
+            General::Budget(args) => done(&budget::run(place, args)?),
             General::Stats => done(&see::stats(place)?),
             General::Prompts(args) => see::prompts(settings, args),
         }
