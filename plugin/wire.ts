@@ -36,7 +36,7 @@ append: string | null, };
 
 export type Hello = { host: Host, directory: string, version: string, options: unknown, };
 
-export type Welcome = { enabled: boolean, tools: { name: string, description: string, parameters: { properties: object } }[], 
+export type Welcome = { enabled: boolean, tools: { name: string, description: string, parameters: { properties: object, [key: string]: unknown } }[], 
 /**
  * Tells a model that summarises for OpenCode 1 what it need not repeat.
  */
