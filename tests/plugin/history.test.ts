@@ -2,16 +2,9 @@
 import { describe, expect, setSystemTime, test } from "bun:test"
 import { useScratchHome } from "./home.ts"
 import { type Chat, type Host, opencode1, opencode2, type Row, WINDOW } from "./hosts.ts"
+import { random } from "./random.ts"
 
 useScratchHome()
-
-function random(seed: number) {
-  let state = seed
-  return (below: number) => {
-    state = (Math.imul(state, 1_103_515_245) + 12_345) >>> 0
-    return (state >>> 8) % below
-  }
-}
 
 const checkpointOf = (blocks: string[]) => blocks.find((block) => block.includes("<secateur-checkpoint>"))
 const tokensOf = (blocks: string[]) => 3_000 + Math.round(blocks.join("").length / 4)

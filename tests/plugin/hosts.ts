@@ -2,8 +2,12 @@
 import plugin from "../../plugin/server.ts"
 
 export type Row = { id: string; time: number; tokens?: number } & (
-  | { kind: "user"; text: string }
-  | { kind: "step"; text?: string; calls: { id: string; path: string; result: string }[] }
+  | { kind: "user"; text: string; synthetic?: boolean }
+  | {
+      kind: "step"
+      text?: string
+      calls: { id: string; path: string; result: string; tool?: string; failed?: boolean }[]
+    }
   | { kind: "compaction"; tailFrom?: string }
 )
 export type Chat = { id: string; rows: Row[]; forkOf?: string }
@@ -95,15 +99,21 @@ export async function opencode1(): Promise<Host> {
   }
 }
 
-export async function opencode2(): Promise<Host> {
+/** OpenCode 2's stand-in also takes tool calls and commands. */
+export async function opencode2(options?: object) {
+  const [toasts, resumed, drafts, answers] = [[], [], [], []]
+  let server
+  let guard
   const notices: string[] = []
   const hooks = {}
   const tools = {}
   const chats = new Map<string, Chat>()
-  let take = async () => ({ notices: [] })
   const stop = await plugin.setup({
     location: { directory: "/p" },
+    options,
+    experimental: { generate: { text: async (draft) => drafts.push(draft) && { text: answers.shift() } } },
     session: {
+      synthetic: async ({ text }) => resumed.push(text),
       hook: async (name, hook) => Object.assign(hooks, { [name]: hook }),
       get: async ({ sessionID }) => ({
         fork: chats.get(sessionID)?.forkOf && { sessionID: chats.get(sessionID).forkOf },
@@ -114,19 +124,19 @@ export async function opencode2(): Promise<Host> {
     },
     command: { transform: async () => {} },
     tool: {
-      hook: async () => {},
+      hook: async (_, hook) => {
+        guard = hook
+      },
       transform: async (edit) => edit({ add: (tool) => Object.assign(tools, { [tool.name]: tool }) }),
     },
     event: { subscribe: async function* () {} },
     rpc: {
       async register(_, handlers) {
-        take = handlers.take
-        return {
-          events: {
-            emit: async () =>
-              void notices.push(...(await take()).notices.filter(({ warning }) => warning).map(({ text }) => text)),
-          },
+        server = handlers
+        const emit = async () => {
+          for (const { text, warning } of (await server.take()).notices) (warning ? notices : toasts).push(text)
         }
+        return { events: { emit } }
       },
     },
   })
@@ -134,14 +144,26 @@ export async function opencode2(): Promise<Host> {
     const user = (text: string, metadata: object) => [
       { id: row.id, role: "user", content: [{ type: "text", text }], metadata },
     ]
-    if (row.kind === "user") return user(row.text, {})
+    if (row.kind === "user") return user(row.text, row.synthetic ? undefined : {})
     if (row.kind === "compaction")
       return user(`<conversation-checkpoint>At ${row.time}.</conversation-checkpoint>`, { keepID: "" })
-    const calls = row.calls.map(({ id, path }) => ({ type: "tool-call", id, name: "read", input: { path } }))
-    const results = row.calls.map(({ id, result }) => {
+    const calls = row.calls.map(({ id, path, tool }) => ({
+      type: "tool-call",
+      id,
+      name: tool ?? "read",
+      input: { path },
+    }))
+    const results = row.calls.map(({ id, result, failed }) => {
       return {
         role: "tool",
-        content: [{ type: "tool-result", id, name: "read", result: { type: "text", value: result } }],
+        content: [
+          {
+            type: "tool-result",
+            id,
+            name: "read",
+            result: failed ? { type: "error", value: { error: { message: result } } } : { type: "text", value: result },
+          },
+        ],
       }
     })
     return [
@@ -160,18 +182,29 @@ export async function opencode2(): Promise<Host> {
       tools: {},
       messages,
     }
-    await hooks[hook](event)
+    await hooks[hook]?.(event)
     return event.messages.flatMap(({ role, content }) =>
       content.map(({ input, result, text }) =>
-        input ? `call ${input.path}` : result ? `result ${result.value}` : `${role} ${text}`,
+        input
+          ? `call ${input.path}`
+          : result
+            ? `result ${result.value.error?.message ?? result.value}`
+            : `${role} ${text}`,
       ),
     )
   }
   return {
     notices,
+    toasts,
+    resumed,
+    drafts,
+    answers,
+    tools,
+    guard: (chat, tool, input) => guard({ sessionID: chat.id, tool, input }),
+    command: (chat, line, confirmed = false) => server.run({ session: chat.id, line, confirmed }),
     request: (chat) => run("context", chat),
     compact: async (chat) => void (await run("compaction", chat)),
     recall: async (chat, args) => (await tools.recall.execute(args, { sessionID: chat.id })).content[0].text,
-    stop: async () => stop(),
+    stop: async () => stop?.(),
   }
 }

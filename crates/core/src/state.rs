@@ -40,7 +40,7 @@ pub struct State {
     pub proposals: Vec<Edit>,
     /// Commands from a shell that wait for a host with a model.
     pub jobs: Vec<String>,
-    /// The anchors of the nudges since the model last covered anything.
+    /// The anchor of the newest cover by the model or the user, and those of the nudges since.
     pub ignored_nudges: Vec<u32>,
 }
 
@@ -95,7 +95,9 @@ impl State {
                 }
                 if edits.iter().any(|edit| matches!(edit, Edit::Cover { .. } | Edit::Drop(_) | Edit::Recompress(_))) {
                     self.queued = *seq;
-                    self.ignored_nudges.retain(|_| *actor == Actor::Planner);
+                    if *actor != Actor::Planner {
+                        self.ignored_nudges = vec![operation.anchor];
+                    }
                 }
             }
             Action::Checkout { to, fork } => {

@@ -34,6 +34,7 @@ export type Sessions = {
   /** Takes back the message `from` and all after it. */
   undo(session: string, from: string): Promise<void>
   compact(session: string, model: Model): Promise<void>
+  command(session: string, name: string, text: string): Promise<unknown>
   messages(session: string): Promise<StoredMessage[]>
 }
 

@@ -53,6 +53,9 @@ export const opencode1: Host = {
       (await api<{ id: string }>("POST", `/session/${session}/fork`, { messageID: before })).id,
     undo: (session, from) => api("POST", `/session/${session}/revert`, { messageID: from }),
     compact: (session, model) => api("POST", `/session/${session}/summarize`, modelReference(model)),
+    // A command that spends no turn has to end in an error here.
+    command: (session, command, text) =>
+      api("POST", `/session/${session}/command`, { command, arguments: text }).catch(() => {}),
     messages: async (session) => (await api<Row[]>("GET", `/session/${session}/message`)).map(storedMessage),
   }),
   tools: {

@@ -69,6 +69,7 @@ function sessions(api: Api, directory: string): Sessions {
       await post(session, "compact", {})
       await idle(session)
     },
+    command: (session, name, text) => post(session, "command", { name, text }),
     async messages(session) {
       const { messages } = await data<{ messages: Row[] }>("GET", `/api/experimental/session/${session}/export`)
       return messages.map(storedMessage)

@@ -1,7 +1,7 @@
 export type Process = { pid: number; parent: number; command: string }
 
 const POLL_MS = 50
-const PATIENCE_MS = 60_000
+const PATIENCE_MS = Number(process.env.E2E_PATIENCE_MS ?? 60_000)
 
 /** The processes that are running. One that has exited but was not reaped does not count. */
 export function runningProcesses(): Process[] {

@@ -36,10 +36,14 @@ pub fn section(edits: &Edits, view: &View, live: &Live, budget: u32) -> Section 
     let replacements = edits.covers.iter().filter_map(|(part, (with, _))| {
         let in_place = live.contains_key(&part.message)
             && matches!(view.covers(part.message).and_then(|covers| covers.get(&part.ordinal)), Some(StandIn::Stub(_)));
-        let With::Text(text) = with else { return None };
+        let (lead, text) = match with {
+            With::Text(text) => ("In place of", text),
+            With::Note(text) => ("A note on", text),
+            With::Stub => return None,
+        };
         (!in_place && !edits.drops(part.message)).then(|| Record {
             start: part.message,
-            title: format!("In place of {part}\n"),
+            title: format!("{lead} {part}\n"),
             text,
         })
     });

@@ -1,0 +1,240 @@
+// The user's commands, as `/context …` and in a shell.
+import { expect, test } from "bun:test"
+import { readdirSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import { Agent, stopAgentsAfterEach } from "./agent.ts"
+import { useScratchHome } from "./home.ts"
+import { random } from "./random.ts"
+
+const home = useScratchHome()
+stopAgentsAfterEach()
+
+function shell(agent: Agent, ...words: string[]) {
+  const { stdout, stderr } = Bun.spawnSync([process.env.SECATEUR_BIN, ...words, "--session", agent.chat.id], {
+    env: process.env,
+    cwd: home(),
+  })
+  return `${stdout}${stderr}`
+}
+
+const VERDICTS = JSON.stringify([
+  { turn: 1, class: "main", gist: "Read the parser." },
+  { turn: 2, class: "side", topic: "The logo", gist: "Looked at the logo." },
+])
+
+test("see: status, consumers, stats, memory, history and why", async () => {
+  const agent = await Agent.afterThreeTurns()
+  expect(await agent.run("")).toContain("Goal: Fix the parser.")
+  expect(await agent.run("why")).toStartWith("No request has missed")
+  await agent.run("crop m1.1 --apply")
+  expect(await agent.run("why")).toContain("0 requests ago, after a rewrite, because an edit could not wait")
+  expect(await agent.run("history --tree")).toBe("1 user: hide m1.1 (head)")
+  expect(await agent.run("memory goal")).toBe('"Fix the parser."')
+  expect(await agent.run("stats")).toMatch(/^1 session, \d+ requests, 1 rewrite/)
+  expect(await agent.run("consumers")).toMatch(
+    /tool results[\s\S]*system prompt: base prompt[\s\S]*By tool[\s\S]*file2\.txt/,
+  )
+  const { total, categories } = JSON.parse(shell(agent, "consumers", "--json"))
+  expect([total, categories.reduce((sum, { tokens }) => sum + tokens, 0)]).toEqual(
+    Array(2).fill(JSON.parse(shell(agent, "status", "--json")).prompt.total),
+  )
+  expect(await agent.run("help")).toContain("decompress")
+  expect(await agent.run("statsu")).toMatch(/^failed: [\s\S]*similar/)
+})
+
+test("cut: crop previews before it applies, and keeps what it is told to", async () => {
+  const agent = await Agent.start()
+  await agent.say("One.")
+  for (const lines of [300, 900, 600]) await agent.read(lines)
+  agent.answer()
+  await agent.turn("Two.", 1)
+  await agent.say("Three.")
+  await agent.read()
+  const gone = () => [1, 2, 3, 6, 9].filter((n) => !agent.shows(`content ${n}.`))
+  expect(await agent.run("crop --top")).toMatch(/Would crop:\n {2}m2\.1[\s\S]*pays back in \d+ requests[\s\S]*--apply/)
+  expect([await agent.run("crop --auto --apply"), gone()]).toEqual([expect.stringContaining("No result qualifies"), []])
+  await agent.run("crop --top --keep *file2* --apply")
+  expect(gone()).toEqual([3])
+  await agent.run("crop --auto --min-tokens 500 --older-than 2 --apply")
+  expect(gone()).toEqual([1, 2, 3])
+  expect(shell(agent, "sweep")).toContain("Cropped:\n  m9.1")
+  await agent.request()
+  expect(gone()).toEqual([1, 2, 3, 9])
+  await agent.run("sweep 5")
+  expect(gone()).toEqual([1, 2, 3, 6, 9])
+})
+
+test.each([1, 2, 3, 4, 5, 6])(
+  "any sequence of operations, undone, gives the original request (seed %d)",
+  async (seed) => {
+    const [agent, pick] = [await Agent.afterThreeTurns(), random(seed)]
+    if (seed % 2) await agent.untilRewrite()
+    const [original, part] = [agent.blocks, () => `m${pick(agent.chat.rows.length)}.${pick(2)}`]
+    const lines = [
+      () => `crop ${part()} --apply`,
+      () => `pin ${part()}`,
+      () => `unpin ${part()}`,
+      () => `restore ${part()}`,
+      () => `sweep ${1 + pick(4)}`,
+      () => `purge ${1 + pick(3)}`,
+      () => `objective Goal ${pick(9)}`,
+      () => "now",
+      () => "compress",
+      () => "decompress 1",
+      () => "recompress 1",
+      () => "reset",
+      () => "focus",
+      () => "undo",
+      () => "redo",
+    ]
+    const seen = new Set()
+    for (let n = 0; n < 25; n++) {
+      const line = lines[pick(lines.length)]()
+      agent.host.answers.splice(0, 1, line === "focus" ? VERDICTS : '{"topic":"Reads","summary":"Some files."}')
+      await agent.run(line)
+      seen.add(agent.blocks.join())
+    }
+    expect(seen.size).toBeGreaterThan(3)
+    while ((await agent.run("undo")).startsWith("Undone"));
+    expect(agent.blocks).toEqual(original)
+  },
+)
+
+test("restore: what comes back stays through folds, unless it would overflow", async () => {
+  const agent = await Agent.afterThreeTurns()
+  agent.host.answers.push('Sure:\n```json\n{"topic":"Early reads","summary":"Nothing of note."}\n```')
+  expect(await agent.run("compress the parser's API")).toStartWith("Compressed m1..m12")
+  expect(agent.host.drafts[0].prompt).toContain("focus on: the parser's API")
+  expect(await agent.run("decompress")).toMatch(/s1 {2}m1\.\.m12 {2}[\d,]+ tokens {2}Early reads/)
+  const [handle] = (await agent.run("recall file3.txt")).split(" ")
+  const hash = (await agent.tool("recall", { handle })).match(/hash (\w+)/)[1]
+  expect(await agent.run(`deref ${hash}`)).toStartWith("content 3.")
+
+  await agent.untilRewrite()
+  await agent.run("decompress s1")
+  await agent.untilRewrite()
+  expect([agent.shows("content 3."), await agent.run("recompress")]).toEqual([true, expect.stringContaining("s1")])
+  await agent.run("recompress 1")
+  expect(agent.shows("content 3.")).toBe(false)
+  for (let n = 0; n < 20; n++) await agent.read(900)
+  expect(await agent.run(`restore m1..m${agent.chat.rows.length - 1}`)).toMatch(/^failed: that would make the prompt/)
+})
+
+test("keep: pins have a budget, and the objective, threads and facts can be changed", async () => {
+  const agent = await Agent.afterThreeTurns({ pinTokens: 1_000 })
+  await agent.untilRewrite()
+  await agent.run("pin m1.1")
+  expect([agent.shows("content 1."), await agent.run("pin m2.1")]).toEqual([
+    true,
+    expect.stringContaining("failed: pins would take"),
+  ])
+  await agent.untilRewrite()
+  expect([agent.shows("content 1."), await agent.run("pin")]).toEqual([true, expect.stringContaining("m1.1  pinned")])
+  await agent.run("unpin file1.txt")
+  expect(agent.shows("content 1.")).toBe(false)
+
+  await agent.run("objective Don't touch --force flags")
+  expect(agent.checkpoint).toContain(`goal: "Don't touch --force flags"`)
+  await agent.memory("patch", { facts: { port: "1", host: "a" }, open: ["x", "y"], project: { build: "make" } })
+  for (const entry of ["facts.port", "open.1", "project.build"])
+    expect(await agent.run(`forget ${entry}`)).toStartWith("Forgotten")
+  expect(agent.checkpoint).toContain('facts: {"host":"a"}\nopen: ["y"]\n\n')
+  await agent.memory("park", { title: "Slow \u001b[2J test" })
+  expect(await agent.run("threads 1 deferred")).toBe("1 [deferred, medium, other] Slow [2J test")
+  expect(await agent.run("threads --status parked")).toBe("There are no side threads.")
+})
+
+test("tidy: a cheaper model does it, and an unusable answer changes nothing", async () => {
+  const agent = await Agent.afterThreeTurns({ helperModel: "p/cheap/v2" })
+  const original = agent.blocks
+  agent.host.answers.push("I cannot.", '[{"turn":99,"class":"side"}]', VERDICTS, "The lexer.", VERDICTS, VERDICTS)
+  for (const line of ["compress", "focus"])
+    expect(await agent.run(line)).toStartWith("failed: The model's answer was not usable")
+  expect(await agent.run("classify")).toContain("t2  side  The logo")
+  expect(await agent.run("btw what's broken?")).toBe("The lexer.")
+  expect([agent.blocks, agent.host.drafts.map(({ model }) => model.id)]).toEqual([
+    original,
+    ["cheap/v2", "cheap/v2", "cheap/v2", "claude-4"],
+  ])
+
+  expect(shell(agent, "focus")).toContain("before this session's next request")
+  await agent.request()
+  expect(agent.host.toasts).toEqual([expect.stringContaining("Parked 1 side thread.\n  The logo")])
+  expect(["content 1.", "Reading 1.", "Reading 7.", "Looked at the logo."].map((text) => agent.shows(text))).toEqual([
+    false,
+    true,
+    false,
+    true,
+  ])
+  expect(await agent.run("focus --rewrite")).toStartWith("confirm:")
+  await agent.run("focus --rewrite", true)
+  expect(["Reading 1.", "Read the parser.", "Fix the parser."].map((text) => agent.shows(text))).toEqual([
+    false,
+    true,
+    true,
+  ])
+})
+
+test("control: off, on, manual, profile and resume", async () => {
+  const agent = await Agent.afterThreeTurns({
+    profiles: { lean: { mode: "window" }, deep: { workingSet: 3 } },
+    defaultProfile: "deep",
+    models: { "claude-4": { profile: "lean" } },
+  })
+  await agent.run("crop m1.1 --apply")
+  await agent.run("off")
+  expect([agent.shows("content 1."), await agent.memory("stats")]).toEqual([
+    true,
+    "refused: Secateur is switched off in this session.",
+  ])
+  await agent.run("on")
+  expect(agent.shows("content 1.")).toBe(false)
+  expect(await agent.run("profile")).toStartWith("Profile lean (for this model)")
+  expect(await agent.run("status")).toContain("window mode")
+  expect(await agent.run("profile base")).toStartWith("Profile base (pinned)")
+  expect(await agent.run("profile huge")).toContain("choose among auto, base, deep, lean")
+  await agent.run("manual on")
+  for (let n = 0; n < 30; n++) expect(await agent.read()).toBe(true)
+  expect(await agent.context("hide", "m2.1")).toContain("manual mode")
+  await agent.run("manual off")
+  await agent.untilRewrite()
+  expect(agent.checkpoint).not.toBe("")
+  await agent.run("resume")
+  expect([agent.host.resumed.length, shell(agent, "resume")]).toEqual([
+    1,
+    expect.stringContaining("only inside OpenCode"),
+  ])
+})
+
+test("purge can be undone, and with --forever leaves no copy", async () => {
+  const agent = await Agent.start()
+  await agent.turn("Start.", 2)
+  await agent.say("The password is swordfish77.")
+  await agent.read(9, { result: `token hunter2secret${" and more".repeat(900)}` })
+  agent.answer()
+  for (const prompt of ["Three.", "Four.", "Five.", "Six."]) await agent.turn(prompt, 3)
+  await agent.say("Seven.")
+  await agent.run("now")
+  await agent.run("purge 2")
+  expect(agent.shows("swordfish77")).toBe(false)
+  await agent.run("undo")
+  expect([agent.shows("swordfish77"), await agent.run("recall hunter2secret")]).toEqual([
+    true,
+    expect.stringContaining("m5.1"),
+  ])
+  expect(await agent.run("purge 7")).toContain("current turn")
+  expect(shell(agent, "purge", "2", "--forever")).toContain("Add --yes")
+  expect(await agent.run("purge t2 --forever", true)).toContain("OpenCode keeps its own copy")
+  await agent.read()
+  expect([agent.shows("swordfish77"), agent.shows("hunter2"), await agent.run("recall hunter2secret")]).toEqual([
+    false,
+    false,
+    expect.stringContaining("Nothing folded"),
+  ])
+  const files = readdirSync(join(home(), "data"), { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  )
+  expect(
+    files.filter((file) => /swordfish77|hunter2secret/.test(readFileSync(join(file.parentPath, file.name), "latin1"))),
+  ).toEqual([])
+})
