@@ -1,6 +1,6 @@
 // Runs a `/context` command, and does for it what only a host can.
 import type { Engine } from "./engine.ts"
-import { ALIASES } from "./wire.ts"
+import { ALIASES, SCANS } from "./wire.ts"
 
 export type Actions = {
   /** One model call that leaves no trace in the session. */
@@ -25,8 +25,9 @@ export async function runCommand(
   actions: Actions,
   { session, line, confirmed }: Order,
 ): Promise<Answer> {
+  const verb = line.split(/\s+/).find((word) => !word.startsWith("-")) ?? ""
   const call = (line: string, draft: string | null) =>
-    engine.call("command", { session, line, confirmed, draft, now: Date.now() })
+    engine[SCANS.includes(verb) ? "callAside" : "call"]("command", { session, line, confirmed, draft, now: Date.now() })
   try {
     let step = await call(line, null)
     if (step.kind === "draft") {

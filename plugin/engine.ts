@@ -111,6 +111,17 @@ export class Engine {
     return result as Methods[M][1]
   }
 
+  /** Calls a second engine, which ends with its answer, so that no request waits behind slow work. */
+  async callAside<M extends keyof Methods>(method: M, params: Methods[M][0]): Promise<Methods[M][1]> {
+    const process = new Process()
+    try {
+      await process.call("hello", { ...this.hello, version: VERSION })
+      return (await process.call(method, params)) as Methods[M][1]
+    } finally {
+      process.close()
+    }
+  }
+
   close() {
     this.pausedUntil = Number.POSITIVE_INFINITY
     this.running?.process.close()

@@ -139,7 +139,8 @@ export type Methods = {
 
 export const VERSION = "0.1.0"
 export const STALE = 409
-export const ALIASES = [{"name":"objective","description":"Show or set the session's goal"},{"name":"focus","description":"Park side threads and take out stale output"},{"name":"threads","description":"List the project's side threads"},{"name":"btw","description":"Ask a side question that leaves no trace"}]
+export const ALIASES = [{"name":"objective","description":"Show or set the session's goal"},{"name":"focus","description":"Park side threads and take out stale output"},{"name":"threads","description":"List the project's side threads"},{"name":"btw","description":"Ask a side question that leaves no trace"},{"name":"insights","description":"Write a report on your use of OpenCode"},{"name":"optimize-context","description":"Score four risks to the context"},{"name":"rescue","description":"Write what a new session needs to carry on"}]
+export const SCANS = ["insights","budget","optimize-context","rescue","intake"]
 /** For an engine that does not answer, so that the tools stay as they were. */
 export const USUAL_WELCOME: Welcome = {
   "enabled": true,

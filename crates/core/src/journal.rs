@@ -164,6 +164,7 @@ impl Action {
             | Action::Profile { .. }
             | Action::Queue { .. }
             | Action::Dequeue => 0,
+            Action::Memory { patch } if patch.keys().eq([crate::memory::CONSTRAINTS]) => 0,
             Action::Erase { from, .. } => from + 1,
             _ => length,
         }

@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::journal::Actor;
 use crate::text;
 use crate::tokens::estimate;
 
 pub const KEYS: [&str; 8] = ["goal", "plan", "facts", "files", "decisions", "open", "refs", "notes"];
 /// Where a patch has the facts that belong to the project.
 pub const PROJECT: &str = "project";
+/// The one key that only the user can change.
+pub const CONSTRAINTS: &str = "constraints";
 
 pub type Facts = BTreeMap<String, String>;
 
@@ -26,6 +29,7 @@ pub struct Memory {
     pub open: Vec<String>,
     pub refs: Vec<String>,
     pub notes: String,
+    pub constraints: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,7 +54,7 @@ pub enum StepStatus {
 
 impl Memory {
     /// Applies what it can, and returns what was wrong with the rest.
-    pub fn patch(&mut self, patch: &Map<String, Value>) -> Vec<String> {
+    pub fn patch(&mut self, actor: Actor, patch: &Map<String, Value>) -> Vec<String> {
         let problems = patch.iter().filter_map(|(key, value)| {
             let outcome = match key.as_str() {
                 "goal" => replace(&mut self.goal, value),
@@ -61,6 +65,8 @@ impl Memory {
                 "facts" => merge(&mut self.facts, value),
                 "files" => merge(&mut self.files, value),
                 "decisions" => merge(&mut self.decisions, value),
+                CONSTRAINTS if actor == Actor::User => replace(&mut self.constraints, value),
+                CONSTRAINTS => Err("only the user can change these".to_owned()),
                 PROJECT => Ok(()),
                 _ => Err(format!("not a key; the keys are {} and {PROJECT}", KEYS.join(", "))),
             };
@@ -69,13 +75,18 @@ impl Memory {
         problems.collect()
     }
 
-    /// One line of JSON for each key that is set, which nothing in a value can break out of.
+    /// One line of JSON for each key that is set, which nothing in a value can break out of. Constraints stand apart.
     pub fn render(&self, project: &Facts) -> String {
         let mut document = serde_json::json!(self);
+        document[CONSTRAINTS] = serde_json::json!([]);
         document[PROJECT] = serde_json::json!(project);
         let keys = document.as_object().into_iter().flatten().map(|(key, value)| (key, value.to_string()));
         let set = keys.filter(|(_, value)| !matches!(value.as_str(), "\"\"" | "[]" | "{}"));
         set.map(|(key, value)| format!("{key}: {}\n", text::defuse(&value))).collect()
+    }
+
+    pub fn render_constraints(&self) -> String {
+        self.constraints.iter().map(|constraint| text::list_item(&text::defuse(constraint))).collect()
     }
 
     pub fn tokens(&self, project: &Facts) -> u32 {

@@ -10,7 +10,7 @@ use crate::meter::{Meter, Scale};
 use crate::model::{Model, Rates, Unit};
 use crate::settings::Settings;
 use crate::state::State;
-use crate::transcript::{Content, Message, Millis, PartId, Role, Usage};
+use crate::transcript::{Content, Message, Millis, PartId, Role, Source, Usage};
 use crate::view::{Entry, Live};
 
 /// OpenCode 2 reports usage in events that can trail the next request.
@@ -149,6 +149,12 @@ impl Session {
             *self.prompts.get(turn.checked_sub(1)? as usize)?
                 ..self.prompts.get(turn as usize).copied().unwrap_or(self.length),
         )
+    }
+
+    /// What the user wrote to start a turn, unless it is folded.
+    pub fn prompt_of(&self, turn: u32) -> Option<String> {
+        let entry = self.live.get(&self.turn(turn)?.start)?;
+        Some(entry.message.texts_from(Source::User).collect::<Vec<_>>().join(" "))
     }
 
     pub fn turn_of(&self, message: u32) -> u32 {

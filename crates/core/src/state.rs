@@ -57,7 +57,7 @@ impl State {
         for operation in standing {
             let counts = !state.undone.contains(&operation.seq);
             match &operation.action {
-                Action::Memory { patch } if counts => drop(state.memory.patch(patch)),
+                Action::Memory { patch } if counts => drop(state.memory.patch(operation.actor, patch)),
                 Action::Edit { edits } => {
                     for edit in edits {
                         // A summary keeps its number whatever is undone or checked out.

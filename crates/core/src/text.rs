@@ -43,6 +43,11 @@ pub fn block_quote(text: &str) -> String {
     text.trim_end().split('\n').flat_map(|line| ["> ", line, "\n"]).collect()
 }
 
+/// An item of a Markdown list, with its later lines indented.
+pub fn list_item(text: &str) -> String {
+    format!("- {}\n", text.replace('\n', "\n  "))
+}
+
 pub fn without_colours(text: &str) -> String {
     anstream::adapter::strip_str(text).to_string()
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags};
 use secateur_core::transcript::{Millis, Recording};
+use serde_json::{Value, json};
 
 use crate::{FORK_TITLE, Host, json, v1, v2};
 
@@ -82,17 +83,7 @@ impl Database {
     }
 
     pub fn recording(&self, session: &SessionRow) -> Result<Recording, Error> {
-        let (messages, parts) = match session.host {
-            Host::V1 => (
-                "SELECT id, '', data FROM message WHERE session_id = ? ORDER BY time_created, id",
-                Some("SELECT id, '', data FROM part WHERE message_id = ? ORDER BY id"),
-            ),
-            Host::V2 => (
-                "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq",
-                Some("SELECT message_id, type, data FROM session_part WHERE message_id = ? ORDER BY ordinal")
-                    .filter(|_| self.0.table_exists(None, "session_part").unwrap_or(false)),
-            ),
-        };
+        let (messages, parts) = self.queries(session.host);
         let SessionRow { id, title, directory, parent, forked, .. } = session.clone();
         let mut recording = Recording { id, title, directory, parent, forked, ..Recording::default() };
         let snapshot = self.0.unchecked_transaction()?;
@@ -118,6 +109,55 @@ impl Database {
         }
         snapshot.finish()?;
         Ok(recording)
+    }
+
+    /// The session in the shape of the host's own export, with every field of its messages and parts.
+    pub fn export(&self, session: &SessionRow) -> Result<Value, Error> {
+        let (messages, parts) = self.queries(session.host);
+        let snapshot = self.0.unchecked_transaction()?;
+        let mut exported = Vec::new();
+        for (id, kind, data) in self.rows(messages, &session.id)? {
+            let rows = parts.map_or(Ok(Vec::new()), |parts| self.rows(parts, &id))?;
+            let damaged = |error| Error::Message(id.clone(), error);
+            let mut message = Value::Object(serde_json::from_slice(&data).map_err(damaged)?);
+            let mut parts: Vec<Value> = parse_all(&rows).map_err(damaged)?.into_iter().map(Value::Object).collect();
+            message["id"] = json!(id);
+            if session.host == Host::V1 {
+                message["sessionID"] = json!(session.id);
+                for (part, (part_id, ..)) in parts.iter_mut().zip(&rows) {
+                    (part["id"], part["messageID"], part["sessionID"]) = (json!(part_id), json!(id), json!(session.id));
+                }
+                message = json!({ "info": message, "parts": parts });
+            } else {
+                message["type"] = json!(kind);
+                if !parts.is_empty() {
+                    message["content"] = parts.into();
+                }
+            }
+            exported.push(message);
+        }
+        snapshot.finish()?;
+        let SessionRow { id, title, directory, parent, updated, forked, .. } = session;
+        let mut info = json!({ "id": id, "title": title, "directory": directory, "parentID": parent, "time": { "updated": updated } });
+        if forked.is_some() {
+            (info["fork"], info["time"]["created"]) = (json!({}), json!(forked));
+        }
+        Ok(json!({ "info": info, "messages": exported }))
+    }
+
+    /// For a session's messages, and for a message's parts where they have a table of their own.
+    fn queries(&self, host: Host) -> (&'static str, Option<&'static str>) {
+        match host {
+            Host::V1 => (
+                "SELECT id, '', data FROM message WHERE session_id = ? ORDER BY time_created, id",
+                Some("SELECT id, '', data FROM part WHERE message_id = ? ORDER BY id"),
+            ),
+            Host::V2 => (
+                "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq",
+                Some("SELECT message_id, type, data FROM session_part WHERE message_id = ? ORDER BY ordinal")
+                    .filter(|_| self.0.table_exists(None, "session_part").unwrap_or(false)),
+            ),
+        }
     }
 
     fn rows(&self, query: &str, key: &str) -> rusqlite::Result<Vec<JsonRow>> {

@@ -7,6 +7,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
+use secateur_config::jsonc;
 
 pub const NAME: &str = ".secateur";
 
@@ -24,6 +25,25 @@ impl Folder {
     pub fn chosen(path: &Path) -> Result<Folder> {
         private_builder().recursive(true).create(path).map_err(failed("create", path))?;
         Ok(Folder(path.to_owned()))
+    }
+
+    /// The folder at `names` below `root`, if it is there. Nothing is created.
+    pub fn existing(root: &Path, names: &[&str]) -> Option<Folder> {
+        names.iter().try_fold(Folder(root.to_owned()), |folder, name| {
+            folder.child(name).ok().filter(|path| path.is_dir() && !path.is_symlink()).map(Folder)
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// The text of a file, or `None` if there is none.
+    pub fn read(&self, name: &str) -> Result<Option<String>> {
+        let path = self.child(name)?;
+        ensure!(!path.is_symlink(), "{} is a link; remove it", path.display());
+        let bytes = jsonc::read(&path).map_err(|error| anyhow!("cannot read {}: {error}", path.display()))?;
+        Ok(bytes.map(|bytes| jsonc::decode(&bytes)))
     }
 
     pub fn subfolder(&self, name: &str) -> Result<Folder> {

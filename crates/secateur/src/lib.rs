@@ -7,6 +7,7 @@ mod edit_log;
 pub mod folder;
 mod scratch;
 pub mod sidecar;
+mod survival;
 mod tools;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -27,7 +27,7 @@ pub struct CheckpointBudget {
 }
 
 /// A heading and its body, which may be empty.
-pub(crate) type Section = (String, String);
+pub type Section = (String, String);
 
 /// Empty when there is nothing to say. Only what precedes `plan_upto` bears on it, so it is stable between folds.
 pub fn render(
@@ -39,8 +39,11 @@ pub fn render(
     budget: &CheckpointBudget,
 ) -> String {
     let edits = &session.state().edits;
-    let sections =
-        [memory(session, request, budget), summaries::section(edits, view, session.live(), budget.summaries)];
+    let sections = [
+        constraints(session),
+        memory(session, request, budget),
+        summaries::section(edits, view, session.live(), budget.summaries),
+    ];
     let recorded = ledger.sections(session.live(), view, plan_upto, edits, budget, request.directory);
     let sections = sections.into_iter().chain(recorded).filter(|(_, body)| !body.is_empty());
     let body: String = sections.map(|(heading, body)| format!("\n## {heading}\n{body}")).collect();
@@ -48,6 +51,11 @@ pub fn render(
         return body;
     }
     format!("{OPENING_TAG}\n{}\n{body}{CLOSING_TAG}", request.settings.prompts.get("checkpoint"))
+}
+
+/// They are never cut, so their size is checked when they are set.
+pub fn constraints(session: &Session) -> Section {
+    ("The user's constraints, which always hold".to_owned(), session.state().memory.render_constraints())
 }
 
 fn memory(session: &Session, request: &Request, budget: &CheckpointBudget) -> Section {
@@ -72,6 +80,7 @@ pub(crate) fn reserve(
     let texts =
         [request.settings.prompts.get("checkpoint"), &memory(session, request, budget).1, &summaries.1].map(estimate);
     let tokens = FRAME_TOKENS
+        + estimate(&constraints(session).1)
         + texts.into_iter().sum::<u32>()
         + session.snapshot().ledger.reserve(session.live(), budget, staying);
     Load { tokens, media: 0, bytes: u64::from(tokens) * 5 }

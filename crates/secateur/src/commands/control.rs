@@ -136,6 +136,7 @@ pub fn purge(place: &Place, desk: &mut Desk, args: &PurgeArgs, given: Given) -> 
         writer.erase(messages)
     })?;
     remove_fallback(place, desk)?;
+    crate::survival::erase(&place.paths, &desk.row)?;
     let lingers = if desk.store.scrub()? {
         ""
     } else {

@@ -10,6 +10,10 @@ pub fn local_time(time: Millis) -> String {
     local.map_or_else(|_| "?".to_owned(), |time| time.strftime("%Y-%m-%d %H:%M").to_string())
 }
 
+pub fn wrote(files: &[std::path::PathBuf]) -> String {
+    files.iter().map(|path| format!("Wrote {}\n", secateur_config::printable(&path.to_string_lossy()))).collect()
+}
+
 /// `align` has an `l` or an `r` for each column.
 pub fn table(align: &str, rows: &[Vec<String>]) -> String {
     let width =

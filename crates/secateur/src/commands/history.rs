@@ -186,6 +186,5 @@ pub fn closing_text(sessions: u64, coverage: &Coverage, files: &[PathBuf]) -> St
         out += &format!("Left out {}.\n", count(coverage.left_out, "older session"));
     }
     out.extend(coverage.diagnostics.iter().map(|problem| format!("Skipped {}\n", quote(problem, 400))));
-    out.extend(files.iter().map(|path| format!("Wrote {}\n", secateur_config::printable(&path.to_string_lossy()))));
-    out
+    out + &super::format::wrote(files)
 }

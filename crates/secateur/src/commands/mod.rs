@@ -3,20 +3,26 @@
 //! A command returns a report, which is shown as text or as JSON, or asks its caller for something first.
 
 mod budget;
+mod carry_on;
 mod consumers;
 mod control;
 mod cut;
 mod format;
+mod guard;
+mod heartbeat;
 mod history;
 mod insights;
+mod intake;
 mod keep;
 mod replay;
+mod rescue;
 mod restore;
 mod see;
 mod setup;
 mod shell;
 pub mod slash;
 mod status;
+mod subject;
 mod tidy;
 
 use std::path::PathBuf;
@@ -29,7 +35,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::desk::Desk;
-pub(crate) use format::amount;
+pub(crate) use format::{amount, local_time};
 pub use setup::PLUGIN_FILES;
 pub use shell::main;
 
@@ -43,7 +49,14 @@ enum General {
     /// Write a report on how you use OpenCode, and where the money goes
     Insights(insights::Args),
     /// Score four risks to the context of your recent sessions, each with an action
+    #[command(alias = "optimize-context")]
     Budget(budget::Args),
+    /// Write what a new session needs to carry on; needs no model and no running OpenCode
+    Rescue(rescue::Args),
+    /// Start a new session from the last rescue
+    Continue,
+    /// Tell whether a request continues the current task, and pick the context that it needs
+    Intake(intake::Args),
 }
 
 /// The commands about one session.
@@ -63,6 +76,8 @@ enum OnSession {
     },
     /// Explain the last cache miss
     Why,
+    /// Print HEARTBEAT_OK, or one problem and one action
+    Heartbeat,
 
     /// Take large results, or a turn, out of the prompt
     Crop(cut::CropArgs),
@@ -100,6 +115,8 @@ enum OnSession {
     Threads(keep::ThreadsArgs),
     /// Delete a key or an entry of the memory, such as facts.port or project.port
     Forget(Words),
+    /// Write the task, the memory and your constraints to files that you can edit
+    Guard(guard::Args),
 
     /// Have a model sort the turns into main, side and mixed
     Classify,
@@ -192,10 +209,14 @@ fn said(message: impl Into<String>, mut details: Value) -> Result<Outcome> {
 }
 
 impl General {
-    fn run(&self, place: &Place, settings: &Settings) -> Result<Outcome> {
+    /// `session` is the one that the command was typed in.
+    fn run(&self, place: &Place, settings: &Settings, session: Option<&str>) -> Result<Outcome> {
         match self {
             General::Insights(args) => done(&insights::run(place, args)?),
             General::Budget(args) => done(&budget::run(place, args)?),
+            General::Rescue(args) => rescue::run(place, args, session),
+            General::Continue => carry_on::offer(place),
+            General::Intake(args) => intake::run(place, settings, args, session),
             General::Stats => done(&see::stats(place)?),
             General::Prompts(args) => see::prompts(settings, args),
         }
@@ -211,6 +232,8 @@ impl OnSession {
             Memory { key } => see::memory(desk, key.as_deref()),
             History { tree } => see::history(desk, *tree),
             Why => see::why(desk),
+            Heartbeat => done(&heartbeat::run(place, desk)?),
+            Guard(args) => guard::run(place, desk, args),
             Crop(args) => cut::crop(desk, args),
             Sweep { n } => cut::sweep(desk, *n),
             Now => cut::now(desk),

@@ -104,8 +104,11 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
             let input = io::BufReader::with_capacity(1 << 18, io::stdin());
             return Ok(crate::sidecar::serve(Paths::from_env()?, input, io::stdout().lock()).map(|()| true)?);
         }
+        Command::General(General::Continue) if !json && io::stdin().is_terminal() && io::stdout().is_terminal() => {
+            super::carry_on::launch(&place()?)
+        }
         Command::General(command) => {
-            place().and_then(|place| command.run(&place, &settings(&place.paths, &place.directory)))
+            place().and_then(|place| command.run(&place, &settings(&place.paths, &place.directory), None))
         }
         Command::OnSession(command) => on_session(&place()?, &command, &choice()?),
     }?;
@@ -177,7 +180,7 @@ fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Out
     }
 }
 
-fn newest_session(store: &Store, directory: &Path) -> Result<SessionRow> {
+pub(super) fn newest_session(store: &Store, directory: &Path) -> Result<SessionRow> {
     let mut rows =
         directory.ancestors().filter_map(|directory| store.newest_session(&directory.to_string_lossy()).transpose());
     rows.next().transpose()?.with_context(|| {

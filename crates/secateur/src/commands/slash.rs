@@ -11,12 +11,18 @@ use super::{General, Given, OnSession, Outcome, Place, said};
 use crate::desk::{self, Desk};
 
 /// The commands that are slash commands of their own, with their descriptions.
-pub const ALIASES: [(&str, &str); 4] = [
+pub const ALIASES: [(&str, &str); 7] = [
     ("objective", "Show or set the session's goal"),
     ("focus", "Park side threads and take out stale output"),
     ("threads", "List the project's side threads"),
     ("btw", "Ask a side question that leaves no trace"),
+    ("insights", "Write a report on your use of OpenCode"),
+    ("optimize-context", "Score four risks to the context"),
+    ("rescue", "Write what a new session needs to carry on"),
 ];
+
+/// The commands that read the host's history. They get an engine of their own, so that no request waits for them.
+pub const SCANS: [&str; 5] = ["insights", "budget", "optimize-context", "rescue", "intake"];
 
 #[derive(Parser)]
 #[command(name = "/context", no_binary_name = true, color = clap::ColorChoice::Never, term_width = 100)]
@@ -61,7 +67,7 @@ pub fn run(caller: &Caller, line: &str, given: Given) -> Result<Outcome> {
         Err(help) => return said(help.to_string(), json!({})),
     };
     let command = match command.unwrap_or(Command::OnSession(OnSession::Status)) {
-        Command::General(command) => return command.run(caller.place, caller.settings),
+        Command::General(command) => return command.run(caller.place, caller.settings, caller.session),
         Command::OnSession(command) => command,
     };
     desk::retrying(|| {

@@ -19,6 +19,7 @@ use super::wire::{
 };
 use super::{fallback, listing};
 use crate::commands::{Given, Outcome, Place, slash};
+use crate::survival::{Brief, handover, snapshots};
 use crate::{VERSION, config, tools};
 
 /// A session that drops out is opened again by its next request.
@@ -211,7 +212,9 @@ impl Serving {
 
     fn render(&mut self, render: Render) -> Result<Rendered, Failure> {
         self.with_request(render, |serving, tracked, request| {
-            let notices = tracked.advance(&serving.store, request)?;
+            let handed_over = serving.take_handover(tracked, request)?;
+            let mut notices = tracked.advance(&serving.store, request)?;
+            notices.extend(handed_over);
             let patch = tracked.changed_patch(serving.host, &request.model.name);
             if let Some(patch) = &patch {
                 serving.patches.write(&tracked.row.alias, patch)?;
@@ -223,8 +226,22 @@ impl Serving {
         })
     }
 
+    fn take_handover(&self, tracked: &mut Tracked, request: &Request) -> Result<Option<Notice>, Failure> {
+        let taken = tracked.is_fresh().then(|| handover::take(&self.place, request.now));
+        let Some(brief) = taken.flatten() else { return Ok(None) };
+        let action = Action::Memory { patch: handover::patch(&brief) };
+        tracked.append(&self.store, request.now, Actor::User, action, None)?;
+        Ok(Some(Notice::info(format!("This session carries on from {}. `/context undo` drops that.", brief.session))))
+    }
+
     fn compact(&mut self, render: Render) -> Result<Compacted, Failure> {
-        self.with_request(render, |serving, tracked, request| tracked.compact(&serving.store, serving.host, request))
+        self.with_request(render, |serving, tracked, request| {
+            let brief = Brief::of(&tracked.row.alias, &tracked.session, request.now);
+            if let Err(error) = snapshots::save(&serving.place.paths, &brief) {
+                serving.log.write(&tracked.row.alias, || format!("no snapshot was saved: {error}"));
+            }
+            tracked.compact(&serving.store, serving.host, request)
+        })
     }
 
     fn use_tool(&self, call: &UseTool) -> anyhow::Result<ToolReply> {

@@ -130,6 +130,14 @@ impl Tracked {
         Ok(())
     }
 
+    /// Whether this is the first request of a session that is neither a subagent's nor a fork.
+    pub fn is_fresh(&self) -> bool {
+        self.session.traffic().last().is_none()
+            && self.row.parent.is_none()
+            && self.listing.fork_of.is_empty()
+            && !self.session.live().values().any(|entry| entry.message.is_step())
+    }
+
     /// Plans one request, and returns what the user should be told.
     pub fn advance(&mut self, store: &Store, request: &Request) -> Result<Vec<Notice>> {
         let swept = planner::sweep(&self.session);
@@ -185,8 +193,10 @@ impl Tracked {
         validity::check(&view, self.session.live(), request.model.reasoning)?;
         let kept = view.messages(self.session.live()).flat_map(|(_, entry, covers)| entry.shown(covers));
         let words = kept.filter(|part| part.content.text_from(Source::User).is_some());
-        let summary = words.map(|part| format!("The user wrote:\n{}\n", block_quote(part.body()))).collect::<String>()
-            + &view.checkpoint;
+        let (heading, constraints) = secateur_core::checkpoint::constraints(&self.session);
+        let mut summary = if constraints.is_empty() { constraints } else { format!("{heading}:\n{constraints}\n") };
+        summary.extend(words.map(|part| format!("The user wrote:\n{}\n", block_quote(part.body()))));
+        summary += &view.checkpoint;
         Ok(Compacted { patch: self.patch_for(&view, host, &request.model.name), summary })
     }
 }

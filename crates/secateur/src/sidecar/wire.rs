@@ -229,10 +229,12 @@ export type Methods = {{
 export const VERSION = {}
 export const STALE = {STALE}
 export const ALIASES = {}
+export const SCANS = {}
 /** For an engine that does not answer, so that the tools stay as they were. */
 export const USUAL_WELCOME: Welcome = {welcome:#}
 ",
         json!(crate::VERSION),
         json!(crate::commands::slash::ALIASES.map(|(name, description)| json!({ "name": name, "description": description }))),
+        json!(crate::commands::slash::SCANS),
     )
 }

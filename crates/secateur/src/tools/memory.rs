@@ -6,7 +6,7 @@ use secateur_core::journal::{Action, Actor};
 use secateur_core::memory::{self, KEYS, Memory, PROJECT};
 use secateur_core::text::{excerpt, inline, thousands};
 use secateur_core::threads::{Status, Thread};
-use secateur_core::transcript::{PartId, Source};
+use secateur_core::transcript::PartId;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -78,10 +78,7 @@ fn lines(lines: impl Iterator<Item = String>, if_none: &str) -> String {
 /// The goal, which is the first request until someone sets another.
 pub fn goal(desk: &Desk) -> String {
     let set = Some(desk.session.state().memory.goal.clone()).filter(|goal| !goal.is_empty());
-    let first_request = || {
-        let entry = desk.session.live().get(&desk.session.turn(1)?.start)?;
-        Some(inline(&entry.message.texts_from(Source::User).collect::<Vec<_>>().join(" "), GOAL_CHARS))
-    };
+    let first_request = || Some(inline(&desk.session.prompt_of(1)?, GOAL_CHARS));
     set.or_else(first_request).unwrap_or_default()
 }
 
@@ -106,7 +103,7 @@ fn usage(desk: &Desk, memory: &Memory, facts: &memory::Facts) -> String {
 pub fn patch(desk: &mut Desk, actor: Actor, patch: &Map<String, Value>) -> Result<String> {
     let (was, were) = (&desk.session.state().memory, &desk.project_facts);
     let (mut memory, mut facts) = (was.clone(), were.clone());
-    let mut problems = memory.patch(patch);
+    let mut problems = memory.patch(actor, patch);
     problems.extend(
         patch
             .get(PROJECT)

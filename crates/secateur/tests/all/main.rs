@@ -3,3 +3,4 @@ mod generated;
 mod home;
 mod host_database;
 mod reports;
+mod rescue;

@@ -1,0 +1,45 @@
+//! `secateur continue`.
+
+use std::io::ErrorKind;
+use std::process::Command;
+
+use anyhow::{Result, bail};
+use secateur_insights::redact::quote;
+use serde_json::json;
+
+use super::rescue::{FOLDER, PROMPT_NAME};
+use super::{Outcome, Place, local_time, said};
+use crate::folder::{self, Folder};
+use crate::survival::handover::{self, EXPIRY_MINUTES};
+use crate::survival::{Brief, summary};
+
+fn hand_over(place: &Place) -> Result<(Brief, String)> {
+    let brief = handover::offer(place, jiff::Timestamp::now().as_millisecond())?;
+    let prompt = summary::continue_prompt(&brief);
+    Ok((brief, prompt))
+}
+
+/// Leaves starting the session to the user.
+pub fn offer(place: &Place) -> Result<Outcome> {
+    let (brief, prompt) = hand_over(place)?;
+    // The command reads this file, so it must not be one that came with the project.
+    Folder::in_project(&place.directory)?.subfolder(FOLDER)?.write(PROMPT_NAME, &prompt)?;
+    let command = format!("opencode --prompt \"$(cat {}/{FOLDER}/{PROMPT_NAME})\"", folder::NAME);
+    let text = format!(
+        "The next new session in this project, within {EXPIRY_MINUTES} minutes, carries on from {}, rescued {}.\n\
+         Start one with /new in OpenCode, or run:\n  {command}",
+        quote(&brief.session, 80),
+        local_time(brief.time),
+    );
+    said(text, json!({ "session": brief.session, "command": command, "prompt": prompt }))
+}
+
+pub fn launch(place: &Place) -> Result<Outcome> {
+    let (_, prompt) = hand_over(place)?;
+    match Command::new("opencode").arg("--prompt").arg(prompt).status() {
+        Ok(status) if status.success() => said("OpenCode has ended.", json!({})),
+        Ok(status) => bail!("OpenCode ended with {status}"),
+        Err(error) if error.kind() == ErrorKind::NotFound => offer(place),
+        Err(error) => bail!("cannot start opencode: {error}"),
+    }
+}

@@ -1,0 +1,85 @@
+//! Finds the session for a command that also works on one that Secateur never managed.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, bail};
+use secateur_core::session::Session;
+use secateur_core::transcript::Recording;
+use secateur_opencode::database::{self, Database, SessionRow};
+use secateur_opencode::export;
+use secateur_store::Store;
+
+use super::Place;
+use super::shell::newest_session;
+use crate::config;
+use crate::survival::Brief;
+
+#[derive(clap::Args)]
+pub struct Subject {
+    /// The session's id in OpenCode [default: this project's newest]
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Read the session from an export instead
+    #[arg(long, value_name = "EXPORT", conflicts_with = "session")]
+    file: Option<PathBuf>,
+}
+
+/// The host's record of one project.
+pub struct HostSessions {
+    pub database: Database,
+    /// Newest first, without those of subagents.
+    pub rows: Vec<SessionRow>,
+}
+
+impl HostSessions {
+    pub fn read(place: &Place) -> Result<Option<HostSessions>> {
+        let database = match Database::open(&Database::path(&place.paths.host_data_dir())) {
+            Err(database::Error::Missing(_)) => return Ok(None),
+            database => database?,
+        };
+        let project = config::project(&place.directory.to_string_lossy());
+        let mut rows = database.sessions()?;
+        rows.retain(|row| {
+            row.parent.is_none()
+                && Path::new(&row.directory).starts_with(&project)
+                && config::project(&row.directory) == project
+        });
+        Ok(Some(HostSessions { database, rows }))
+    }
+}
+
+impl Subject {
+    /// Secateur's own record comes first, since only it has the memory. `current` is where the command was typed.
+    pub fn brief(&self, place: &Place, current: Option<&str>) -> Result<Option<Brief>> {
+        let now = jiff::Timestamp::now().as_millisecond();
+        let of_recording = |recording: Recording| {
+            let mut session = Session::default();
+            recording.messages.into_iter().for_each(|message| session.push(message));
+            Brief::of(&recording.id, &session, now)
+        };
+        if let Some(file) = &self.file {
+            let recording = export::read(&place.directory.join(file));
+            return Ok(Some(of_recording(recording.map_err(|error| anyhow!("{}: {error}", file.display()))?)));
+        }
+        let named = self.session.as_deref().or(current);
+        if let Some(store) = Store::open_existing(&place.paths.data_dir())? {
+            let row =
+                named.map_or_else(|| Ok(newest_session(&store, &place.directory).ok()), |id| store.session(id))?;
+            if let Some(row) = row {
+                return Ok(Some(Brief::of(&row.alias, &store.resume(&row, &store.journal(row.id)?)?, now)));
+            }
+        }
+        if let Some(HostSessions { database, rows }) = HostSessions::read(place)? {
+            for row in rows.iter().filter(|row| named.is_none_or(|id| id == row.id)) {
+                let recording = database.recording(row)?;
+                if !recording.messages.is_empty() {
+                    return Ok(Some(of_recording(recording)));
+                }
+            }
+        }
+        match &self.session {
+            Some(id) => bail!("this project has no session named {id}"),
+            None => Ok(None),
+        }
+    }
+}
