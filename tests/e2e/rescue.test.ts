@@ -21,7 +21,7 @@ for (const host of HOSTS) {
 
       const read = work.read()
       function* untilKilled() {
-        yield { calls: [{ tool: "memory", input: { action: "patch", data: { plan: [NEXT_STEP] } } }] }
+        yield { calls: [{ tool: "memory", input: { action: "patch", data: JSON.stringify({ plan: [NEXT_STEP] }) } }] }
         yield read
         process.kill(server.pid as number, "SIGKILL")
       }
