@@ -32,7 +32,7 @@ for (const host of HOSTS) {
         expect.stringContaining("Queued"),
         undefined,
       ])
-      const { last } = await other.prompt("Go on.", work.reads(20))
+      const { last } = await other.prompt("Go on.", work.reads(45))
       expect(checkpointOf(last)).toMatch(/facts: \{"port":"8080"\}[\s\S]*> Two modules, unsigned\./)
 
       expect(rig().secateur.json("sweep", "1", "--session", other.id).applied).toBe(true)
@@ -71,7 +71,6 @@ for (const host of HOSTS) {
         const run = async (line: string, reply: string | RegExp) => {
           await screen.enter(line)
           const shown = await screen.until(reply)
-          if (process.env.E2E_DUMP) console.log(shown)
           if (!shown.includes("esc closes")) return
           screen.press("Escape")
           await screen.until("esc closes", false)
@@ -99,7 +98,8 @@ for (const host of HOSTS) {
         ])
 
         provider.play([{ text: '[{"turn":2,"class":"side","topic":"The logo","gist":"A look at the logo."}]' }])
-        await run("/focus", "Parked 1 side thread")
+        // Without the space, OpenCode 2 takes the first Enter to complete the name.
+        await run("/focus ", "Parked 1 side thread")
         expect(provider.exchanges.at(-1)?.prompt.tools).toEqual([])
         await run("/threads 1 resolved", "[resolved, medium, other] The logo")
         if (host.generation === 1) {

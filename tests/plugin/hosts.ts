@@ -102,8 +102,8 @@ export async function opencode1(): Promise<Host> {
 /** OpenCode 2's stand-in also takes tool calls and commands. */
 export async function opencode2(options?: object) {
   const [toasts, resumed, drafts, answers] = [[], [], [], []]
-  let server
-  let guard
+  let server: Record<string, (input: object) => Promise<unknown>>
+  let guard: (event: object) => Promise<unknown>
   const notices: string[] = []
   const hooks = {}
   const tools = {}

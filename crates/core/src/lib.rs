@@ -13,6 +13,7 @@ pub mod names;
 pub mod planner;
 pub mod prompts;
 pub mod recall;
+pub mod retraction;
 pub mod savings;
 pub mod session;
 pub mod settings;

@@ -4,7 +4,7 @@ use secateur_core::model::Unit;
 use secateur_core::text::thousands;
 
 pub fn amount(value: f64, unit: Unit) -> String {
-    let sign = if value < 0.0 { "-" } else { "" };
+    let sign = if value <= -0.00005 { "-" } else { "" };
     match unit {
         Unit::Dollars if value != 0.0 && value.abs() < 0.1 => format!("{sign}${:.4}", value.abs()),
         Unit::Dollars => format!("{sign}${:.2}", value.abs()),

@@ -10,7 +10,6 @@ impl Writer<'_> {
     /// A blob stays if another part has the same content, here or in a fork.
     pub fn erase(&self, messages: Range<u32>) -> Result<()> {
         let store = self.store;
-        store.db.execute_batch("PRAGMA secure_delete = ON")?;
         let range = (self.session, messages.start, messages.end);
         let mut blobs: Vec<i64> = store.query(
             "DELETE FROM part WHERE session = ? AND message >= ? AND message < ? RETURNING blob",

@@ -79,6 +79,8 @@ impl Store {
         db.execute_batch(
             "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = -8192",
         )?;
+        // Rows leave copies behind when they move between pages, which a later erase could not reach.
+        db.execute_batch("PRAGMA secure_delete = ON")?;
         db.set_prepared_statement_cache_capacity(48);
         Ok(Store { db })
     }

@@ -34,7 +34,7 @@ export class Screen {
   /** Types a line into the prompt and sends it. */
   async enter(line: string): Promise<void> {
     this.press("-l", line)
-    await this.until(line.slice(-40))
+    await this.until(line.trimEnd().slice(-40))
     this.press("Enter")
   }
 

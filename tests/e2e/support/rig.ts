@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, setDefaultTimeout } from "bun:test"
-import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs"
+import { cpSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import type { Host } from "../host/host.ts"
 import { opencode1 } from "../host/opencode-1.ts"
@@ -70,5 +70,5 @@ function dump({ provider, sandbox }: Rig, directory: string): void {
   for (const [index, exchange] of provider.exchanges.entries()) {
     writeFileSync(join(directory, `${String(index).padStart(3, "0")}.json`), JSON.stringify(exchange, null, 2))
   }
-  cpSync(sandbox.root, join(directory, "sandbox"), { recursive: true })
+  cpSync(sandbox.root, join(directory, "sandbox"), { recursive: true, filter: (path) => !lstatSync(path).isSocket() })
 }

@@ -53,7 +53,7 @@ pub fn effect(Preview { receipt, saved, .. }: &Preview) -> String {
     );
     let price = amount(receipt.price, receipt.unit);
     match (receipt.price > 0.0, receipt.saving_per_request > 0.0) {
-        (false, _) if *saved == 0 => "The prompt stays as it is.".to_owned(),
+        _ if *saved == 0 => "The prompt stays as it is.".to_owned(),
         (false, _) => format!("{sizes} The cache is cold, so the rewrite is free."),
         (true, true) => format!(
             "{sizes} The rewrite costs {price}, and pays back in {}.",

@@ -103,8 +103,11 @@ impl Tracked {
         if length >= self.session.length() {
             return Ok(());
         }
-        let operation = journal::next(&self.journal, None, length, now, Actor::Host, Action::Retract);
-        self.reshape(store, |writer| writer.truncate(length).and_then(|()| writer.append(&operation, None)))
+        let operations = secateur_core::retraction::retract(&self.journal, self.session.length(), length, now);
+        self.reshape(store, |writer| {
+            writer.truncate(length)?;
+            operations.iter().try_for_each(|operation| writer.append(operation, None))
+        })
     }
 
     pub fn append(

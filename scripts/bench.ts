@@ -1,0 +1,122 @@
+// Times each command and tool action that needs no model, through the plugin and through the shell.
+// Usage: cargo build --release && npx bun scripts/bench.ts [MESSAGES]
+import { mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join, resolve } from "node:path"
+import { type Chat, opencode2 } from "../tests/plugin/hosts.ts"
+
+const MESSAGES = Number(process.argv[2] ?? 10_000)
+const ROUNDS = 5
+const TURN = 10
+const binary = resolve(process.env.SECATEUR_BIN ?? "target/release/secateur")
+const home = mkdtempSync(join(tmpdir(), "secateur-bench-"))
+Object.assign(process.env, { HOME: home, XDG_DATA_HOME: home, XDG_CONFIG_HOME: home, SECATEUR_BIN: binary })
+
+const host = await opencode2()
+const chat: Chat = { id: "ses_bench", rows: [] }
+function addTurn() {
+  for (let step = 0; step < TURN; step++) {
+    const n = chat.rows.length
+    const result = Array.from({ length: 40 }, (_, line) => `export const value_${n}_${line} = load(${n * line})`).join(
+      "\n",
+    )
+    const row =
+      step === 0
+        ? { kind: "user" as const, text: `Look into part ${n} of the parser.` }
+        : { kind: "step" as const, text: `Reading ${n}.`, calls: [{ id: `c${n}`, path: `/p/src/file${n}.ts`, result }] }
+    chat.rows.push({ id: `msg_${n}`, time: n, ...row })
+  }
+}
+
+const times = new Map<string, number[]>()
+const refusals = new Map<string, string>()
+async function time(name: string, work: () => Promise<unknown>) {
+  const start = performance.now()
+  await work().catch((error) => refusals.set(name, error.message))
+  times.set(name, [...(times.get(name) ?? []), performance.now() - start])
+}
+
+async function tool(name: string, args: object) {
+  await host.tools[name].execute(args, { sessionID: chat.id })
+}
+async function slash(line: string) {
+  const { kind, text } = await host.command(chat, line)
+  if (kind !== "done") throw new Error(text)
+}
+async function shell(line: string) {
+  const { success, stderr } = Bun.spawnSync([binary, ...line.split(" "), "--session", chat.id], { env: process.env })
+  if (!success) throw new Error(stderr.toString())
+}
+
+/** Adds work that no edit has touched, and names a result in it. */
+async function freshResults() {
+  addTurn()
+  addTurn()
+  await host.request(chat)
+  const first = chat.rows.length - 2 * TURN
+  return { first, part: (n: number) => `m${first + n}.1` }
+}
+
+async function timeTools() {
+  const { first, part } = await freshResults()
+  for (const [action, target, text] of [
+    ["list"],
+    ["hide", part(1)],
+    ["unhide", part(1)],
+    ["replace", part(2), "Constants."],
+    ["annotate", part(3), "Out of date."],
+    ["externalize", part(4), "Constants."],
+    ["mark", part(5), "discardable 1"],
+    ["compress", `m${first + 6}..m${first + 7}`, "Two files of constants."],
+    ["archive", `m${first + 8}`, "One more."],
+    ["log"],
+    ["tree"],
+    ["fork", "0", `fork${first}`],
+    ["checkout", `fork${first}`],
+  ])
+    await time(`tool: context ${action}`, () => tool("context", { action, target, text }))
+  for (const [action, data] of Object.entries({
+    patch: { facts: { port: "8080" } },
+    read: {},
+    stats: {},
+    ref: { page: "docs/a.md", section: "Limits", gist: "Ten at most." },
+    park: { title: `Thread ${first}` },
+    threads: {},
+    resolve: { id: 1 },
+    reminders: {},
+  }))
+    await time(`tool: memory ${action}`, () => tool("memory", { action, data: JSON.stringify(data) }))
+  await time("tool: recall, rare word", () => tool("recall", { query: "value_77_3" }))
+  await time("tool: recall, common words", () => tool("recall", { query: "export const load" }))
+  await time("tool: recall, handle", () => tool("recall", { handle: "m77.1" }))
+}
+
+async function timeCommands(label: string, run: (line: string) => Promise<void>) {
+  const { first, part } = await freshResults()
+  for (const line of [
+    ...["status", "consumers", "stats", "memory", "history", "history --tree", "why", "crop", "crop --auto"],
+    ...[`crop ${part(1)} --apply`, "undo", "redo", `restore ${part(1)}`, `pin ${part(2)}`, `unpin ${part(2)}`],
+    ...["sweep 2", `purge ${first / TURN + 1}`, "decompress", "recompress", "reset", "now", "recall value_77_3"],
+    ...["objective Ship", "threads", "manual on", "manual off", "profile", "off", "on"],
+  ])
+    await time(`${label}: ${line.replace(/ m?[\d.]+/, "")}`, () => run(line))
+}
+
+while (chat.rows.length < MESSAGES) addTurn()
+await host.request(chat)
+// The search index catches up in the background.
+await Bun.sleep(5_000)
+for (let round = 0; round < ROUNDS; round++) {
+  await timeTools()
+  await timeCommands("slash", slash)
+  await timeCommands("shell", shell)
+}
+await host.stop()
+rmSync(home, { recursive: true, force: true, maxRetries: 5 })
+
+console.log("median    worst  (ms)")
+for (const [name, taken] of times) {
+  taken.sort((a, b) => a - b)
+  const columns = [taken[ROUNDS >> 1], taken.at(-1)].map((ms) => ms.toFixed(1).padStart(6)).join("   ")
+  console.log(`${columns}  ${name}${refusals.has(name) ? `  REFUSED: ${refusals.get(name).trim()}` : ""}`)
+}
