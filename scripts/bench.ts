@@ -14,12 +14,13 @@ Object.assign(process.env, { HOME: home, XDG_DATA_HOME: home, XDG_CONFIG_HOME: h
 
 const host = await opencode2()
 const chat: Chat = { id: "ses_bench", rows: [] }
-function addTurn() {
+function addTurn(lines: number) {
   for (let step = 0; step < TURN; step++) {
     const n = chat.rows.length
-    const result = Array.from({ length: 40 }, (_, line) => `export const value_${n}_${line} = load(${n * line})`).join(
-      "\n",
-    )
+    const result = Array.from(
+      { length: lines },
+      (_, line) => `export const value_${n}_${line} = load(${n * line})`,
+    ).join("\n")
     const row =
       step === 0
         ? { kind: "user" as const, text: `Look into part ${n} of the parser.` }
@@ -44,14 +45,18 @@ async function slash(line: string) {
   if (kind !== "done") throw new Error(text)
 }
 async function shell(line: string) {
-  const { success, stderr } = Bun.spawnSync([binary, ...line.split(" "), "--session", chat.id], { env: process.env })
+  const session = line === "stats" ? [] : ["--session", chat.id]
+  const { success, stderr } = Bun.spawnSync([binary, ...line.split(" "), ...session], { env: process.env })
   if (!success) throw new Error(stderr.toString())
 }
 
 /** Adds work that no edit has touched, and names a result in it. */
 async function freshResults() {
-  addTurn()
-  addTurn()
+  // A fold now puts off the next one.
+  await slash("now")
+  await host.request(chat)
+  addTurn(12)
+  addTurn(12)
   await host.request(chat)
   const first = chat.rows.length - 2 * TURN
   return { first, part: (n: number) => `m${first + n}.1` }
@@ -71,7 +76,7 @@ async function timeTools() {
     ["archive", `m${first + 8}`, "One more."],
     ["log"],
     ["tree"],
-    ["fork", "0", `fork${first}`],
+    ["fork", "", `fork${first}`],
     ["checkout", `fork${first}`],
   ])
     await time(`tool: context ${action}`, () => tool("context", { action, target, text }))
@@ -102,7 +107,7 @@ async function timeCommands(label: string, run: (line: string) => Promise<void>)
     await time(`${label}: ${line.replace(/ m?[\d.]+/, "")}`, () => run(line))
 }
 
-while (chat.rows.length < MESSAGES) addTurn()
+while (chat.rows.length < MESSAGES) addTurn(40)
 await host.request(chat)
 // The search index catches up in the background.
 await Bun.sleep(5_000)

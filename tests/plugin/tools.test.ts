@@ -207,6 +207,8 @@ describe("context", () => {
     await agent.context("hide", "m2.1")
     await agent.run("approve")
     expect([1, 2].map((n) => agent.shows(`content ${n}.`))).toEqual([true, false])
+    expect([await agent.run("undo"), agent.shows("content 2.")]).toEqual([expect.stringContaining("hide m2.1"), true])
+    expect(await agent.memory("retire", { handle: "m1.0" })).toContain("does not let you")
     expect(Object.keys((await Agent.start({ edits: { permission: "deny" } })).host.tools)).toEqual(["recall", "memory"])
   })
 })

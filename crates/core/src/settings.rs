@@ -113,7 +113,7 @@ sections! {
         protected_tools: Vec<String> = Vec::new(),
     }
 
-    /// When the model is asked to summarise, in `guided` mode.
+    /// When the model is asked to summarise: in `guided` mode, and in `auto` if folds leave the prompt crowded.
     pub struct Nudges {
         /// From this prompt size on, at the start of a turn and in long turns.
         min: Limit = Limit::Percent(Percent(45.0)),

@@ -121,7 +121,11 @@ impl State {
             Action::Manual { on } => self.manual = Some(*on),
             Action::Profile { name } => self.profile.clone_from(name),
             Action::Propose { edits } => self.proposals.extend(edits.iter().cloned()),
-            Action::Decide => self.proposals.clear(),
+            Action::Decide => {
+                self.proposals.clear();
+                // An approval follows the model's edit at once, and makes it the user's to undo.
+                self.undoable.extend(self.head.filter(|_| by_user));
+            }
             Action::Queue { line } => self.jobs.push(line.clone()),
             Action::Dequeue => self.jobs.clear(),
             Action::Nudge => self.ignored_nudges.push(operation.anchor),

@@ -8,20 +8,26 @@ use secateur_insights::redact::quote;
 use serde_json::json;
 
 use super::rescue::{FOLDER, PROMPT_NAME};
+use super::subject::Subject;
 use super::{Outcome, Place, local_time, said};
 use crate::folder::{self, Folder};
 use crate::survival::handover::{self, EXPIRY_MINUTES};
 use crate::survival::{Brief, summary};
 
-fn hand_over(place: &Place) -> Result<(Brief, String)> {
+fn hand_over(place: &Place, subject: &Subject) -> Result<(Brief, String)> {
+    if subject.is_named()
+        && let Some(brief) = subject.brief(place, None)?
+    {
+        handover::keep(place, &brief)?;
+    }
     let brief = handover::offer(place, jiff::Timestamp::now().as_millisecond())?;
     let prompt = summary::continue_prompt(&brief);
     Ok((brief, prompt))
 }
 
 /// Leaves starting the session to the user.
-pub fn offer(place: &Place) -> Result<Outcome> {
-    let (brief, prompt) = hand_over(place)?;
+pub fn offer(place: &Place, subject: &Subject) -> Result<Outcome> {
+    let (brief, prompt) = hand_over(place, subject)?;
     // The command reads this file, so it must not be one that came with the project.
     Folder::in_project(&place.directory)?.subfolder(FOLDER)?.write(PROMPT_NAME, &prompt)?;
     let command = format!("opencode --prompt \"$(cat {}/{FOLDER}/{PROMPT_NAME})\"", folder::NAME);
@@ -34,12 +40,12 @@ pub fn offer(place: &Place) -> Result<Outcome> {
     said(text, json!({ "session": brief.session, "command": command, "prompt": prompt }))
 }
 
-pub fn launch(place: &Place) -> Result<Outcome> {
-    let (_, prompt) = hand_over(place)?;
+pub fn launch(place: &Place, subject: &Subject) -> Result<Outcome> {
+    let (_, prompt) = hand_over(place, subject)?;
     match Command::new("opencode").arg("--prompt").arg(prompt).status() {
         Ok(status) if status.success() => said("OpenCode has ended.", json!({})),
         Ok(status) => bail!("OpenCode ended with {status}"),
-        Err(error) if error.kind() == ErrorKind::NotFound => offer(place),
+        Err(error) if error.kind() == ErrorKind::NotFound => offer(place, subject),
         Err(error) => bail!("cannot start opencode: {error}"),
     }
 }

@@ -22,7 +22,7 @@ const MAX_ROWS: usize = 20;
 pub struct CropArgs {
     #[command(flatten)]
     target: Words,
-    /// Only the largest unprotected result, whatever its size and age
+    /// Only the largest unprotected result before this turn; --min-tokens and --older-than do not apply
     #[arg(long, conflicts_with_all = ["auto", "words"])]
     top: bool,
     /// Every unprotected result that is large and old [default]

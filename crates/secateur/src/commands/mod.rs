@@ -54,7 +54,7 @@ enum General {
     /// Write what a new session needs to carry on; needs no model and no running OpenCode
     Rescue(rescue::Args),
     /// Start a new session from the last rescue
-    Continue,
+    Continue(subject::Subject),
     /// Tell whether a request continues the current task, and pick the context that it needs
     Intake(intake::Args),
 }
@@ -68,7 +68,7 @@ enum OnSession {
     Consumers,
     /// Print the model's memory, or one key of it
     Memory { key: Option<String> },
-    /// List the edits in force
+    /// List the edits, undone ones too
     History {
         /// Show every line of edits
         #[arg(long)]
@@ -105,7 +105,7 @@ enum OnSession {
     /// Print what a hash or a handle names
     Deref { hash: String },
 
-    /// Keep a part or a range through every fold; bare, list the pins
+    /// Keep a part or a range through folds, while the window has room; bare, list the pins
     Pin(Words),
     /// Let a pinned or restored part be folded again
     Unpin(Words),
@@ -215,7 +215,7 @@ impl General {
             General::Insights(args) => done(&insights::run(place, args)?),
             General::Budget(args) => done(&budget::run(place, args)?),
             General::Rescue(args) => rescue::run(place, args, session),
-            General::Continue => carry_on::offer(place),
+            General::Continue(subject) => carry_on::offer(place, subject),
             General::Intake(args) => intake::run(place, settings, args, session),
             General::Stats => done(&see::stats(place)?),
             General::Prompts(args) => see::prompts(settings, args),

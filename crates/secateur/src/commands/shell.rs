@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use clap::{Parser, Subcommand};
 use secateur_core::journal::{Action, Actor};
 use secateur_core::settings::Settings;
@@ -55,9 +55,9 @@ struct Choice {
     /// The session's id in OpenCode [default: this directory's newest]
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// Work on an export instead; nothing is saved
-    #[arg(long, value_name = "EXPORT", conflicts_with = "session")]
-    file: Option<PathBuf>,
+    /// Work on an export instead, or on the newest of several; nothing is saved
+    #[arg(long, value_name = "EXPORT", num_args = 1.., conflicts_with = "session")]
+    file: Vec<PathBuf>,
     /// Do not ask for confirmation
     #[arg(long)]
     yes: bool,
@@ -104,8 +104,10 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
             let input = io::BufReader::with_capacity(1 << 18, io::stdin());
             return Ok(crate::sidecar::serve(Paths::from_env()?, input, io::stdout().lock()).map(|()| true)?);
         }
-        Command::General(General::Continue) if !json && io::stdin().is_terminal() && io::stdout().is_terminal() => {
-            super::carry_on::launch(&place()?)
+        Command::General(General::Continue(subject))
+            if !json && io::stdin().is_terminal() && io::stdout().is_terminal() =>
+        {
+            super::carry_on::launch(&place()?, &subject)
         }
         Command::General(command) => {
             place().and_then(|place| command.run(&place, &settings(&place.paths, &place.directory), None))
@@ -128,12 +130,8 @@ pub(super) fn settings(paths: &Paths, directory: &Path) -> Settings {
 }
 
 fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Outcome> {
-    let (store, alias) = match &choice.file {
-        Some(file) => {
-            let recording =
-                secateur_opencode::export::read(file).map_err(|error| anyhow!("{}: {error}", file.display()))?;
-            scratch::store_of(recording, &settings(&place.paths, &place.directory))?
-        }
+    let (store, alias) = match super::subject::newest_export(place, &choice.file)? {
+        Some(recording) => scratch::store_of(recording, &settings(&place.paths, &place.directory))?,
         None => {
             let store = Store::open_existing(&place.paths.data_dir())?;
             let store =
@@ -147,13 +145,13 @@ fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Out
     };
     let row = || store.session(&alias)?.with_context(|| format!("Secateur has not seen a session named {alias}"));
     let settings =
-        settings(&place.paths, &if choice.file.is_some() { place.directory.clone() } else { row()?.directory.into() });
+        settings(&place.paths, &if choice.file.is_empty() { row()?.directory.into() } else { place.directory.clone() });
     let mut given = Given { confirmed: choice.yes, draft: None };
     loop {
         let outcome = desk::retrying(|| {
             let mut desk = Desk::open(&store, row()?, &settings, jiff::Timestamp::now().as_millisecond())?;
             match command.run(place, &mut desk, given)? {
-                Outcome::Draft { line, .. } if choice.file.is_none() => {
+                Outcome::Draft { line, .. } if choice.file.is_empty() => {
                     desk.commit(Actor::Host, Action::Queue { line })?;
                     said(
                         "That needs a model, so OpenCode will do it before this session's next request, and show the result.",
@@ -167,7 +165,7 @@ fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Out
             Outcome::Confirm(question) if confirmed(&question)? => given.confirmed = true,
             Outcome::Confirm(_) => return said("Nothing was changed.", json!({})),
             Outcome::Done(mut reply) => {
-                if choice.file.is_some() {
+                if !choice.file.is_empty() {
                     eprintln!("On an export: nothing is saved.");
                 } else if choice.session.is_none() && !matches!(command, OnSession::Status) {
                     eprintln!("Session {}", terminal_safe(&alias));

@@ -19,9 +19,19 @@ pub struct Subject {
     /// The session's id in OpenCode [default: this project's newest]
     #[arg(long, value_name = "ID")]
     session: Option<String>,
-    /// Read the session from an export instead
-    #[arg(long, value_name = "EXPORT", conflicts_with = "session")]
-    file: Option<PathBuf>,
+    /// Read the session from an export instead; of several, the newest
+    #[arg(long, value_name = "EXPORT", num_args = 1.., conflicts_with = "session")]
+    file: Vec<PathBuf>,
+}
+
+/// The export whose session was active last, if any are given.
+pub fn newest_export(place: &Place, files: &[PathBuf]) -> Result<Option<Recording>> {
+    let active = |recording: &Recording| recording.messages.iter().filter_map(|message| message.header.time).max();
+    files.iter().try_fold(None, |newest: Option<Recording>, file| {
+        let recording =
+            export::read(&place.directory.join(file)).map_err(|error| anyhow!("{}: {error}", file.display()))?;
+        Ok(newest.into_iter().chain([recording]).max_by_key(active))
+    })
 }
 
 /// The host's record of one project.
@@ -49,6 +59,10 @@ impl HostSessions {
 }
 
 impl Subject {
+    pub fn is_named(&self) -> bool {
+        self.session.is_some() || !self.file.is_empty()
+    }
+
     /// Secateur's own record comes first, since only it has the memory. `current` is where the command was typed.
     pub fn brief(&self, place: &Place, current: Option<&str>) -> Result<Option<Brief>> {
         let now = jiff::Timestamp::now().as_millisecond();
@@ -57,9 +71,8 @@ impl Subject {
             recording.messages.into_iter().for_each(|message| session.push(message));
             Brief::of(&recording.id, &session, now)
         };
-        if let Some(file) = &self.file {
-            let recording = export::read(&place.directory.join(file));
-            return Ok(Some(of_recording(recording.map_err(|error| anyhow!("{}: {error}", file.display()))?)));
+        if let Some(recording) = newest_export(place, &self.file)? {
+            return Ok(Some(of_recording(recording)));
         }
         let named = self.session.as_deref().or(current);
         if let Some(store) = Store::open_existing(&place.paths.data_dir())? {

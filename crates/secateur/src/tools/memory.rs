@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use secateur_core::edits::{Edit, With};
 use secateur_core::journal::{Action, Actor};
 use secateur_core::memory::{self, KEYS, Memory, PROJECT};
+use secateur_core::settings::{Mode, Permission};
 use secateur_core::text::{excerpt, inline, thousands};
 use secateur_core::threads::{Status, Thread};
 use secateur_core::transcript::PartId;
@@ -188,6 +189,9 @@ fn reminders<'a>(desk: &'a Desk) -> impl Iterator<Item = &'a (PartId, String)> {
 }
 
 fn retire(desk: &mut Desk, handle: &str) -> Result<String> {
+    if desk.settings.mode == Mode::Manual || desk.settings.edits.permission != Permission::Allow {
+        bail!("The user does not let you take reminders out. Carry on with it in place.");
+    }
     let (part, _) = reminders(desk)
         .find(|(id, _)| id.to_string() == handle.trim())
         .context("No reminder has that handle. The reminders action lists them.")?;

@@ -241,3 +241,29 @@ fn intake_drops_context_and_changes_the_goal_only_when_it_is_confident() {
     assert_eq!(intake("Use a generator instead", &[])["applied"], true);
     assert_eq!(home.run(&["objective"]).stdout, "Port the parser\nChange of course: Use a generator instead\n");
 }
+
+#[test]
+fn of_several_exports_the_newest_session_counts() {
+    let home = Home::new();
+    for (name, time) in [("a", 2_000), ("b", 3_000), ("c", 1_000)] {
+        let info = json!({ "id": "msg_1", "role": "user", "time": { "created": time } });
+        let messages = [json!({ "info": info, "parts": [{ "type": "text", "text": format!("Task {name}.") }] })];
+        let export = json!({ "info": { "id": format!("ses_{name}") }, "messages": messages });
+        home.write(&format!("project/{name}.json"), &export.to_string());
+    }
+    for command in ["continue", "rescue"] {
+        assert_eq!(home.json(&[command, "--file", "a.json", "b.json", "c.json"])["session"], "ses_b", "{command}");
+    }
+}
+
+#[test]
+fn erasing_a_turn_removes_the_rescue_and_the_snapshot_that_may_quote_it() {
+    let home = Home::new();
+    home.live_through("ses_a", &sample::session_of(3, 7), 200_000);
+    home.run(&["rescue"]);
+    home.run(&["guard", "--snapshot"]);
+    assert_eq!(home.json(&["heartbeat"])["ok"], true);
+    home.json(&["purge", "2", "--forever", "--yes"]);
+    assert!(home.run(&["continue"]).stderr.contains("nothing has been rescued"));
+    assert!(home.run(&["heartbeat"]).stdout.contains("no snapshot"));
+}
