@@ -98,13 +98,18 @@ async function timeTools() {
 
 async function timeCommands(label: string, run: (line: string) => Promise<void>) {
   const { first, part } = await freshResults()
+  await tool("context", { action: "compress", target: `m${first + 6}..m${first + 7}`, text: "Constants." })
+  const { text } = await host.command(chat, "decompress")
+  const summary = Math.max(...[...text.matchAll(/\bs(\d+)/g)].map(([, number]) => Number(number)))
   for (const line of [
+    ...[`decompress ${summary}`, `recompress ${summary}`],
     ...["status", "consumers", "stats", "memory", "history", "history --tree", "why", "crop", "crop --auto"],
     ...[`crop ${part(1)} --apply`, "undo", "redo", `restore ${part(1)}`, `pin ${part(2)}`, `unpin ${part(2)}`],
     ...["sweep 2", `purge ${first / TURN + 1}`, "decompress", "recompress", "reset", "now", "recall value_77_3"],
-    ...["objective Ship", "threads", "manual on", "manual off", "profile", "off", "on"],
+    ...["objective Ship", "forget goal", "deref m77.1"],
+    ...["threads", "manual on", "manual off", "profile", "off", "on"],
   ])
-    await time(`${label}: ${line.replace(/ m?[\d.]+/, "")}`, () => run(line))
+    await time(`${label}: ${line.replace(/ m?[\d.]+/, " N")}`, () => run(line))
 }
 
 while (chat.rows.length < MESSAGES) addTurn(40)

@@ -102,6 +102,12 @@ fn version(id: &str, family: &str) -> (u32, u32) {
 }
 
 impl Model {
+    /// Whether the provider leaves the reasoning of earlier turns out of the prompt, as GPT did before 5.6.
+    pub fn forgets_reasoning(&self) -> bool {
+        let name = self.name.to_lowercase();
+        name.contains("gpt") && version(&name, "gpt") < (5, 6)
+    }
+
     pub fn resolve(listing: &Listing, settings: &Settings) -> Model {
         let family = Family::of(&listing.id);
         let chosen = settings.for_model(&format!("{}/{}", listing.provider, listing.id));

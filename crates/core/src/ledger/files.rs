@@ -85,14 +85,14 @@ impl<'a> FileList<'a> {
     }
 
     pub fn text(&self, changed_left_out: u32) -> String {
-        let mut by_folder: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        let mut by_folder: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for (folder, item) in &self.items {
-            by_folder.entry(folder).or_default().push(item.line(" "));
+            by_folder.entry(self.folder_line(folder)).or_default().push(item.line(" "));
         }
         let mut out = if self.items.is_empty() { String::new() } else { self.root_line() };
-        for (folder, mut lines) in by_folder {
+        for (heading, mut lines) in by_folder {
             lines.sort();
-            out += &(self.folder_line(folder) + &lines.concat());
+            out += &(heading + &lines.concat());
         }
         if changed_left_out > 0 {
             out += &format!("({} in the archive)\n", count(changed_left_out, "more changed file"));

@@ -88,6 +88,8 @@ pub fn replay(recording: &Recording, settings: &Settings, prices: Option<PriceLi
             run.managed.output(model, output);
             run.unmanaged.output(model, output);
         }
+        run.managed.follow(model, entry);
+        run.unmanaged.follow(model, entry);
         run.unmanaged_tokens += entry.whole_load().tokens;
         run.evidence.record(&entry.message);
         run.push(Message { header: Header { usage, ..header.clone() }, parts: entry.message.parts.clone() });
