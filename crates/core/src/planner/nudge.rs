@@ -41,7 +41,10 @@ pub fn compressible(session: &Session, settings: &Settings) -> Option<(Range<u32
 /// The snapshot with a nudge in it, if one is due.
 pub fn nudge(session: &Session, request: &Request) -> Option<Snapshot> {
     let (settings, state, snapshot, live) = (request.settings, session.state(), session.snapshot(), session.live());
-    let is_crowded = f64::from(snapshot.left_tokens) > CROWDED * f64::from(request.model.ceiling());
+    let exceeds_share = |tokens: u32| f64::from(tokens) > CROWDED * f64::from(request.model.ceiling());
+    // The prompt may have shrunk since the fold, by an edit or by a better count from the provider.
+    let is_crowded = exceeds_share(snapshot.left_tokens)
+        && exceeds_share(session.scale(request).predict(snapshot.view.load(live).tokens));
     let is_wanted = settings.mode == Mode::Guided || settings.mode == Mode::Auto && is_crowded;
     if !is_wanted
         || !tools::is_on(tools::CONTEXT, settings)
