@@ -1,6 +1,7 @@
 //! A scripted agent and a provider that counts, around one session.
 
 use secateur_core::journal::{Reason, Receipt};
+use secateur_core::memory::Facts;
 use secateur_core::model::{Listing, Model, Rates};
 use secateur_core::planner;
 use secateur_core::session::{Request, Sent, Session};
@@ -29,6 +30,20 @@ pub fn model(id: &str, window: u32, settings: &Settings) -> Model {
         &Listing { provider: "p".into(), id: id.into(), trigger: Some(window), prices, hour_cache: false },
         settings,
     )
+}
+
+pub fn request<'a>(now: Millis, model: &'a Model, settings: &'a Settings) -> Request<'a> {
+    static NO_FACTS: Facts = Facts::new();
+    Request {
+        now,
+        model,
+        settings,
+        directory: "/home/dev/shop",
+        project_facts: &NO_FACTS,
+        overhead_tokens: 500,
+        prefix: "",
+        prefix_tokens: PREFIX_TOKENS,
+    }
 }
 
 impl Agent {
@@ -62,16 +77,7 @@ impl Agent {
     /// Makes a request, and says why it was rewritten if it was.
     pub fn ask(&mut self) -> Option<Reason> {
         self.now += 10_000;
-        let request = Request {
-            now: self.now,
-            model: &self.model,
-            settings: &self.settings,
-            directory: "/home/dev/shop",
-            project_facts: &Default::default(),
-            overhead_tokens: 500,
-            prefix: "",
-            prefix_tokens: PREFIX_TOKENS,
-        };
+        let request = request(self.now, &self.model, &self.settings);
         let rewrite = planner::plan(&self.session, &request).expect("the planner's own view is valid");
         let receipt = rewrite.map(|rewrite| {
             self.session.adopt(rewrite.snapshot);

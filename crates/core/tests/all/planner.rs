@@ -5,7 +5,7 @@ use secateur_core::session::Miss;
 use secateur_core::settings::{Billing, ModelSettings, Settings};
 use secateur_core::transcript::{Call, Content, Verb};
 
-use crate::agent::{Agent, answer, call, content, filler, image, read, run};
+use crate::agent::{Agent, answer, call, content, filler, image, read, request, run};
 
 fn started(mut agent: Agent) -> Agent {
     agent.say("Fix the parser.");
@@ -163,4 +163,16 @@ fn memory_stays_flat_over_a_long_session() {
     }
     assert!(agent.session.live().len() < 100);
     assert!(sizes[1] < sizes[0] * 3 / 2, "{sizes:?}");
+}
+
+#[test]
+fn a_prompt_that_has_shrunk_since_a_crowded_fold_gets_no_nudge() {
+    let mut agent = started(Agent::new(200_000));
+    agent.work_until_rewrite();
+    let snapshot = secateur_core::journal::Snapshot { left_tokens: 190_000, ..agent.session.snapshot().clone() };
+    agent.session.adopt(snapshot);
+    work(&mut agent, 10, 1_000);
+    assert!(
+        secateur_core::planner::nudge(&agent.session, &request(agent.now, &agent.model, &agent.settings)).is_none()
+    );
 }
