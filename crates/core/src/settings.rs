@@ -119,7 +119,7 @@ sections! {
         min: Limit = Limit::Percent(Percent(45.0)),
         /// From this prompt size on, insistently.
         max: Limit = Limit::Percent(Percent(55.0)),
-        /// The fewest steps between two nudges. It doubles with each one that is ignored.
+        /// The fewest messages between two nudges. It doubles with each one that is ignored.
         #[schemars(range(min = 1))]
         frequency: u32 = 5,
         /// How many steps make a turn long.
