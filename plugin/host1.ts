@@ -3,7 +3,7 @@ import { type Actions, asText, lineOf, runCommand, slashCommands } from "./comma
 import { bounded, Engine } from "./engine.ts"
 import { inOrder, type Message, shapes } from "./messages1.ts"
 import { CHANNEL, guarded, notifier, toastOf } from "./notices.ts"
-import { type Request, Sessions } from "./sessions.ts"
+import { type Request, remember, Sessions } from "./sessions.ts"
 import type { Cost, Limit, Welcome } from "./wire.ts"
 
 type Model = { limit?: Limit; cost?: Cost & { tiers?: Cost[]; experimentalOver200K?: Cost } }
@@ -161,8 +161,7 @@ export async function server({ client, directory }: { client: Client; directory:
       { sessionID = "" }: { sessionID?: string },
       { system }: { system: string[] },
     ) {
-      if (awaitingSystem.delete(sessionID)) systems.set(sessionID, [...system])
-      if (systems.size > 32) systems.delete(systems.keys().next().value as string)
+      if (awaitingSystem.delete(sessionID)) remember(systems, sessionID, [...system], 32)
     },
 
     // Left to itself, the host declares every argument required.

@@ -4,7 +4,7 @@ import { bounded, Engine } from "./engine.ts"
 import { withoutEngine } from "./fallback.ts"
 import { flattened, type Group, grouped, type Message, shapes } from "./messages2.ts"
 import { guarded, notifier, RPC } from "./notices.ts"
-import { type Family, type Request, Sessions } from "./sessions.ts"
+import { type Family, type Request, remember, Sessions } from "./sessions.ts"
 import type { Cost, HostModel, Limit, Notice } from "./wire.ts"
 
 const MAX_FORK_DEPTH = 16
@@ -100,8 +100,7 @@ export async function setup(context: Context) {
     for await (const { type, data } of context.event.subscribe({ signal: unloaded.signal })) {
       if (type === "model.updated" || type === "config.updated") models.clear()
       if (type !== "session.step.ended" || !data.assistantMessageID) continue
-      usage.set(data.assistantMessageID, data.tokens)
-      if (usage.size > MAX_USAGE_REPORTS) usage.delete(usage.keys().next().value as string)
+      remember(usage, data.assistantMessageID, data.tokens, MAX_USAGE_REPORTS)
     }
   }
   watch().catch(() => {})

@@ -116,8 +116,7 @@ export class Sessions<M> {
       if (isShown(at)) mirror.fingerprints.set(at, fingerprint(list[at] as M))
 
     mirror.placed = placed
-    this.mirrors.set(session, mirror)
-    if (this.mirrors.size > MAX_MIRRORS) this.mirrors.delete(this.mirrors.keys().next().value as string)
+    remember(this.mirrors, session, mirror, MAX_MIRRORS)
     return placed
   }
 
@@ -181,6 +180,12 @@ export class Sessions<M> {
     const cause = error instanceof Error ? error.message : String(error)
     this.notify(warning(`Not folding for now: ${cause}. Sessions go on with their last view. Try \`secateur doctor\`.`))
   }
+}
+
+/** Sets `key`, and lets the oldest entry go once there are more than `most`. */
+export function remember<V>(map: Map<string, V>, key: string, value: V, most: number) {
+  map.set(key, value)
+  if (map.size > most) map.delete(map.keys().next().value as string)
 }
 
 function range(start: number, end: number): number[] {

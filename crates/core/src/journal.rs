@@ -202,6 +202,13 @@ pub fn standing(journal: &[Operation]) -> impl Iterator<Item = &Operation> {
     })
 }
 
+/// [`standing`], oldest first.
+pub fn standing_in_order(journal: &[Operation]) -> Vec<&Operation> {
+    let mut operations: Vec<_> = standing(journal).collect();
+    operations.reverse();
+    operations
+}
+
 /// The operation whose snapshot is in force.
 pub fn current_rewrite(journal: &[Operation]) -> Option<&Operation> {
     // A snapshot is void if it holds erased text, or comes from a fold that the user has taken back.

@@ -12,10 +12,8 @@ use crate::transcript::{Millis, PartId};
 
 /// The operations to append when a history of `from` messages is cut back to `length`.
 pub fn retract(journal: &[Operation], from: u32, length: u32, now: Millis) -> Vec<Operation> {
-    let mut unseen: Vec<_> = journal::standing(journal)
-        .filter(|operation| operation.anchor == from && operation.actor == Actor::User)
-        .collect();
-    unseen.reverse();
+    let mut unseen = journal::standing_in_order(journal);
+    unseen.retain(|operation| operation.anchor == from && operation.actor == Actor::User);
     let mut after = journal.to_vec();
     after.push(journal::next(journal, None, length, now, Actor::Host, Action::Retract));
     let mut seqs: BTreeMap<_, _> = journal::standing(&after).map(|operation| (operation.seq, operation.seq)).collect();

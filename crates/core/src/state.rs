@@ -46,8 +46,7 @@ pub struct State {
 
 impl State {
     pub fn of(journal: &[Operation]) -> State {
-        let mut standing: Vec<_> = journal::standing(journal).collect();
-        standing.reverse();
+        let standing = journal::standing_in_order(journal);
         let mut state = State { seq: journal.last().map_or(0, |last| last.seq), ..State::default() };
         for operation in &standing {
             state.follow(operation, &standing);

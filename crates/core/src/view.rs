@@ -128,8 +128,11 @@ impl View {
             .is_some_and(|(_, entry, _)| !entry.message.is_step())
     }
 
+    pub fn checkpoint_load(&self) -> Load {
+        if self.checkpoint.is_empty() { Load::default() } else { Load::of_text(&self.checkpoint) }
+    }
+
     pub fn load(&self, live: &Live) -> Load {
-        let checkpoint = if self.checkpoint.is_empty() { Load::default() } else { Load::of_text(&self.checkpoint) };
-        checkpoint + self.messages(live).map(|(_, entry, covers)| entry.load(covers)).sum()
+        self.checkpoint_load() + self.messages(live).map(|(_, entry, covers)| entry.load(covers)).sum()
     }
 }

@@ -4,6 +4,7 @@ pub mod database;
 pub mod export;
 pub mod json;
 pub mod model;
+mod native;
 pub mod patch;
 pub mod system;
 mod tools;

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use secateur_core::transcript::{Call, Content, Header, Media, Message, Outcome, Part, Role, Source};
 use secateur_core::view::Shown;
+use serde::Deserialize;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::native::Native;
 use crate::usage::Tokens;
 use crate::{Stored, tools};
 
@@ -94,15 +95,6 @@ struct ToolMetadata<'a> {
     output: Option<&'a RawValue>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Native<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    id: Option<String>,
-    #[serde(borrow, skip_serializing_if = "Option::is_none")]
-    metadata: Option<&'a RawValue>,
-}
-
 pub fn read(json: &RawValue) -> serde_json::Result<Stored> {
     let HostMessage { info, parts } = serde_json::from_str(json.get())?;
     Ok(assemble(info, parts))
@@ -128,7 +120,11 @@ pub fn assemble(info: Info, parts: Vec<HostPart>) -> Stored {
 }
 
 fn read_part(slot: usize, mut part: HostPart, header: &Header) -> Option<Part> {
-    let native = Native { id: part.call_id.take(), metadata: part.metadata.filter(|_| header.role == Role::Assistant) };
+    let native = Native {
+        id: part.call_id.take(),
+        metadata: part.metadata.filter(|_| header.role == Role::Assistant),
+        sealed: None,
+    };
     let content = match (&*part.kind, header.role) {
         ("text", _) if part.text.is_empty() => return None,
         ("text", Role::Assistant) => {
@@ -146,8 +142,7 @@ fn read_part(slot: usize, mut part: HostPart, header: &Header) -> Option<Part> {
         ("subtask", _) => Content::Text(Source::Reminder, "The user ran the following tool.".to_owned()),
         _ => return None,
     };
-    let native = (native.id.is_some() || native.metadata.is_some()).then(|| to_raw_value(&native).ok()).flatten();
-    Some(Part { native, ..Part::new(slot, content) })
+    Some(Part { native: native.to_raw().ok().flatten(), ..Part::new(slot, content) })
 }
 
 fn read_call(part: HostPart) -> Call {
@@ -182,8 +177,7 @@ fn media(part: HostPart) -> Media {
 pub fn write(message: &Message, shown: &[Shown], appended: Option<&str>) -> Value {
     let file = |media: &Media| json!({ "type": "file", "mime": media.mime, "filename": media.name, "url": media.url });
     let parts = shown.iter().map(|part| {
-        let native = message.parts[part.ordinal as usize].native.as_deref();
-        let Native { id, metadata } = native.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
+        let Native { id, metadata, .. } = Native::of(&message.parts[part.ordinal as usize]);
         let mut built = match (part.content, part.stub) {
             (Content::Call(call), stub) => {
                 let input: Value = serde_json::from_str(&call.input).unwrap_or_else(|_| json!({}));

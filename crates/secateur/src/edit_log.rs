@@ -29,8 +29,7 @@ pub struct Node {
 /// Oldest first. Without `whole_tree`, only the way to the head.
 pub fn nodes(desk: &Desk, whole_tree: bool) -> Vec<Node> {
     let state = desk.session.state();
-    let mut standing: Vec<_> = journal::standing(&desk.journal).collect();
-    standing.reverse();
+    let standing = journal::standing_in_order(&desk.journal);
     let path = state::path(&standing, state.head);
     let mut children: std::collections::BTreeMap<Option<u32>, Vec<&Operation>> = Default::default();
     for operation in standing.into_iter().filter(|operation| matches!(operation.action, Action::Edit { .. })) {

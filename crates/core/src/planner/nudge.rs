@@ -42,10 +42,8 @@ pub fn compressible(session: &Session, settings: &Settings) -> Option<(Range<u32
 pub fn nudge(session: &Session, request: &Request) -> Option<Snapshot> {
     let (settings, state, snapshot, live) = (request.settings, session.state(), session.snapshot(), session.live());
     let exceeds_share = |tokens: u32| f64::from(tokens) > CROWDED * f64::from(request.model.ceiling());
-    // The prompt may have shrunk since the fold, by an edit or by a better count from the provider.
-    let is_crowded = exceeds_share(snapshot.left_tokens)
-        && exceeds_share(session.scale(request).predict(snapshot.view.load(live).tokens));
-    let is_wanted = settings.mode == Mode::Guided || settings.mode == Mode::Auto && is_crowded;
+    let was_crowded = exceeds_share(snapshot.left_tokens);
+    let is_wanted = settings.mode == Mode::Guided || settings.mode == Mode::Auto && was_crowded;
     if !is_wanted
         || !tools::is_on(tools::CONTEXT, settings)
         || state.queued > snapshot.applied
@@ -55,11 +53,14 @@ pub fn nudge(session: &Session, request: &Request) -> Option<Snapshot> {
     }
     let scale = session.scale(request);
     let size = scale.predict(snapshot.view.load(live).tokens);
+    // The prompt may have shrunk since the fold, by an edit or by a better count from the provider.
+    let is_crowded = was_crowded && exceeds_share(size);
     let (min, max) = limits(request);
     let (&newest, entry) = live.last_key_value()?;
     let steps_since = |anchor: u32| live.range(anchor..).filter(|(_, entry)| entry.message.is_step()).count() as u32;
     let is_long_turn = steps_since(session.start_of_newest_turns(1)) >= settings.nudges.iterations;
-    let is_due = size >= max || is_crowded || size >= min && (entry.message.is_prompt() || is_long_turn);
+    let is_large = size >= max || size >= min && (entry.message.is_prompt() || is_long_turn);
+    let is_due = is_crowded || settings.mode == Mode::Guided && is_large;
     let gap = settings.nudges.frequency << state.ignored_nudges.len().saturating_sub(1).min(MAX_DOUBLINGS);
     let is_rested = state.ignored_nudges.last().is_none_or(|anchor| session.length() - anchor >= gap);
     if !is_due || !is_rested || session.was_sent(newest) {

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use secateur_core::transcript::{Call, Content, Header, Media, Message, Outcome, Part, Role, Source};
 use secateur_core::view::Shown;
-use serde::{Deserialize, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Piece, ToolError, with_result};
+use crate::native::Native;
 use crate::tools;
 use crate::usage::Tokens;
 
@@ -64,18 +65,6 @@ enum ToolResult {
     },
 }
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Native<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    id: Option<String>,
-    #[serde(borrow, skip_serializing_if = "Option::is_none")]
-    metadata: Option<&'a RawValue>,
-    /// A part that only the provider understands, or the result of a call that it ran.
-    #[serde(borrow, skip_serializing_if = "Option::is_none")]
-    sealed: Option<&'a RawValue>,
-}
-
 pub fn read(group: Group) -> serde_json::Result<Message> {
     let mut content = Vec::new();
     let mut results: Vec<_> = group.results.into_iter().map(|result| (None, result)).collect();
@@ -107,8 +96,8 @@ pub fn read(group: Group) -> serde_json::Result<Message> {
                 Content::Text(Source::Instruction, raw.get().to_owned())
             }
         };
-        let has_native = native.id.is_some() || native.metadata.is_some() || native.sealed.is_some();
-        parts.push(Part { native: has_native.then(|| to_raw_value(&native)).transpose()?, ..Part::new(slot, content) });
+
+        parts.push(Part { native: native.to_raw()?, ..Part::new(slot, content) });
     }
     let (alias, role, usage) = (group.id, group.role, group.tokens.map(Into::into));
     Ok(Message { header: Header { alias, role, usage, model: group.model, compaction, ..Header::default() }, parts })
@@ -152,9 +141,7 @@ pub fn write(message: &Message, shown: &[Shown], appended: Option<&str>, model: 
     let same_model = message.header.model.as_deref() == Some(model);
     let (mut content, mut results) = (Vec::new(), Vec::new());
     for part in shown {
-        let native = message.parts[part.ordinal as usize].native.as_deref();
-        let Native { id, metadata, sealed } =
-            native.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
+        let Native { id, metadata, sealed } = Native::of(&message.parts[part.ordinal as usize]);
         let metadata = metadata.filter(|_| same_model);
         match (part.content, part.stub) {
             (Content::Call(call), _) => {

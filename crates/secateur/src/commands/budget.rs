@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use secateur_core::settings::Settings;
 use secateur_core::text::count;
 use secateur_insights::page;
 use secateur_insights::report::Budget;
@@ -30,8 +31,8 @@ pub struct Scored {
     complete: bool,
 }
 
-pub fn run(place: &Place, args: &Args) -> Result<Scored> {
-    let History { digests, coverage, complete, .. } = History::read(place, &args.options, DEFAULT_DAYS)?;
+pub fn run(place: &Place, settings: &Settings, args: &Args) -> Result<Scored> {
+    let History { digests, coverage, complete, .. } = History::read(place, settings, &args.options, DEFAULT_DAYS)?;
     let report = Budget::new(&digests, coverage);
     let folder = args.options.folder(place)?;
     let files = vec![

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use secateur_core::text::{inline, thousands};
-use secateur_core::tokens::Load;
+
 use secateur_core::transcript::{Content, Source};
 use serde::Serialize;
 
@@ -33,9 +33,7 @@ pub fn run(desk: &Desk) -> Consumers {
     let [mut categories, mut tools, mut files] = [(); 3].map(|()| BTreeMap::<String, u32>::new());
     let add =
         |to: &mut BTreeMap<String, u32>, name: &str, tokens: u32| *to.entry(name.to_owned()).or_default() += tokens;
-    if !view.checkpoint.is_empty() {
-        add(&mut categories, "checkpoint", Load::of_text(&view.checkpoint).tokens);
-    }
+    add(&mut categories, "checkpoint", view.checkpoint_load().tokens);
     for (id, part) in view.parts(live) {
         let arguments = live[&id.message].part_load(id.ordinal).arguments.tokens;
         let category = match part.content {

@@ -66,8 +66,13 @@ pub fn effect(Preview { receipt, saved, .. }: &Preview) -> String {
 /// Commits one operation of the user's, unless it would overflow, and reports `deed` with its effect.
 pub fn apply(desk: &mut Desk, action: Action, deed: &str) -> Result<Outcome> {
     let preview = desk.checked_preview(Actor::User, &action)?;
+    apply_previewed(desk, action, &preview, deed)
+}
+
+/// `apply`, for an operation whose preview has shown that it fits.
+pub fn apply_previewed(desk: &mut Desk, action: Action, preview: &Preview, deed: &str) -> Result<Outcome> {
     desk.commit(Actor::User, action)?;
-    said(format!("{deed}\n{}", effect(&preview)), json!({ "applied": true, "rewrite": preview.receipt }))
+    said(format!("{deed}\n{}", effect(preview)), json!({ "applied": true, "rewrite": preview.receipt }))
 }
 
 pub fn apply_edit(desk: &mut Desk, edit: Edit, deed: &str) -> Result<Outcome> {
@@ -204,8 +209,9 @@ pub fn sweep(desk: &mut Desk, last: Option<usize>) -> Result<Outcome> {
 }
 
 pub fn now(desk: &mut Desk) -> Result<Outcome> {
-    if desk.preview(Actor::User, &Action::Fold)?.saved <= 0 {
+    let preview = desk.preview(Actor::User, &Action::Fold)?;
+    if preview.saved <= 0 {
         return said("There is nothing to fold: all that is left is in use.", json!({ "applied": false }));
     }
-    apply(desk, Action::Fold, "The next request is folded.")
+    apply_previewed(desk, Action::Fold, &preview, "The next request is folded.")
 }

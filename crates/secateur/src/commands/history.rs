@@ -16,11 +16,11 @@ use secateur_insights::redact::quote;
 use secateur_insights::replay::replay;
 use secateur_insights::report::{Coverage, worth_replaying};
 use secateur_opencode::database::{self, Database, SessionRow};
-use secateur_opencode::export;
+
 use secateur_store::Store;
 
 use super::Place;
-use crate::config;
+
 use crate::folder::Folder;
 
 const DAY: Millis = 86_400_000;
@@ -75,11 +75,9 @@ struct Reader {
 }
 
 impl History {
-    pub fn read(place: &Place, options: &Options, default_days: u32) -> Result<History> {
-        let loaded = config::load(&place.paths, &place.directory, None);
-        loaded.problems.iter().for_each(|problem| eprintln!("secateur: {problem}"));
+    pub fn read(place: &Place, settings: &Settings, options: &Options, default_days: u32) -> Result<History> {
         let database = Database::path(&place.paths.host_data_dir());
-        let reader = Reader { database, directory: place.directory.clone(), settings: loaded.value };
+        let reader = Reader { database, directory: place.directory.clone(), settings: settings.clone() };
 
         let from_exports = !options.file.is_empty();
         let days = options.days.or((!from_exports).then_some(default_days));
@@ -150,9 +148,7 @@ impl Reader {
     fn map<T: Send>(&self, sources: Vec<&Source>, work: impl Fn(&Recording) -> T + Sync) -> Result<Vec<Result<T>>> {
         let progress = ProgressBar::new(sources.len() as u64).with_finish(ProgressFinish::AndClear);
         let read = |database: &mut Option<Database>, source: &Source| match source {
-            Source::Export(path) => {
-                export::read(&self.directory.join(path)).map_err(|error| anyhow!("{}: {error}", path.display()))
-            }
+            Source::Export(path) => super::subject::read_export(&self.directory, path),
             Source::Row(row) => {
                 let open = database.take().map_or_else(|| Database::open(&self.database), Ok);
                 open.and_then(|open| database.insert(open).recording(row))

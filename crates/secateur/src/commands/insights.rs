@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use jiff::tz::TimeZone;
+use secateur_core::settings::Settings;
 use secateur_core::text::count;
 use secateur_insights::figures::brief_amount;
 use secateur_insights::redact::quote;
@@ -37,10 +38,10 @@ pub struct Written {
     complete: bool,
 }
 
-pub fn run(place: &Place, args: &Args) -> Result<Written> {
+pub fn run(place: &Place, settings: &Settings, args: &Args) -> Result<Written> {
     let (report, complete) = match &args.render {
         Some(path) => (read_report(&place.directory.join(path))?, true),
-        None => analyse(place, &args.options)?,
+        None => analyse(place, settings, &args.options)?,
     };
     let folder = args.options.folder(place)?;
     let mut files = vec![folder.write("insights-report.html", page::insights(&report))?];
@@ -54,8 +55,8 @@ pub fn run(place: &Place, args: &Args) -> Result<Written> {
     Ok(Written { report, files, complete })
 }
 
-fn analyse(place: &Place, options: &Options) -> Result<(Insights, bool)> {
-    let mut history = History::read(place, options, DEFAULT_DAYS)?;
+fn analyse(place: &Place, settings: &Settings, options: &Options) -> Result<(Insights, bool)> {
+    let mut history = History::read(place, settings, options, DEFAULT_DAYS)?;
     history.replay_costliest()?;
     let mut report = Insights::new(&history.digests, history.coverage, &TimeZone::system());
     let rules = Some(place.directory.join("AGENTS.md")).filter(|path| path.is_file());

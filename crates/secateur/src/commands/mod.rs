@@ -212,8 +212,8 @@ impl General {
     /// `session` is the one that the command was typed in.
     fn run(&self, place: &Place, settings: &Settings, session: Option<&str>) -> Result<Outcome> {
         match self {
-            General::Insights(args) => done(&insights::run(place, args)?),
-            General::Budget(args) => done(&budget::run(place, args)?),
+            General::Insights(args) => done(&insights::run(place, settings, args)?),
+            General::Budget(args) => done(&budget::run(place, settings, args)?),
             General::Rescue(args) => rescue::run(place, args, session),
             General::Continue(subject) => carry_on::offer(place, subject),
             General::Intake(args) => intake::run(place, settings, args, session),

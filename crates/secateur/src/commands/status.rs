@@ -11,7 +11,7 @@ use secateur_core::savings::{self, Bills};
 use secateur_core::session::{Miss, Sent, Session};
 use secateur_core::settings::Mode;
 use secateur_core::text::{count, inline, thousands};
-use secateur_core::tokens::Load;
+
 use secateur_core::transcript::{Content, Millis};
 use serde::Serialize;
 
@@ -146,8 +146,7 @@ fn prompt(session: &Session, last: &Sent) -> Prompt {
     }
     let history = last.predicted - last.fixed;
     let scaled = |estimate: u32| (u64::from(estimate) * u64::from(history) / u64::from(last.estimate.max(1))) as u32;
-    let checkpoint = if view.checkpoint.is_empty() { 0 } else { Load::of_text(&view.checkpoint).tokens };
-    let [checkpoint, conversation, kept_calls] = [checkpoint, conversation, kept_calls].map(scaled);
+    let [checkpoint, conversation, kept_calls] = [view.checkpoint_load().tokens, conversation, kept_calls].map(scaled);
     let since_rewrite = history.saturating_sub(checkpoint + conversation + kept_calls);
     Prompt { total: last.predicted, system_and_tools: last.fixed, checkpoint, conversation, kept_calls, since_rewrite }
 }

@@ -24,13 +24,16 @@ pub struct Subject {
     file: Vec<PathBuf>,
 }
 
+/// An error names the file as the user did.
+pub fn read_export(directory: &Path, file: &Path) -> Result<Recording> {
+    export::read(&directory.join(file)).map_err(|error| anyhow!("{}: {error}", file.display()))
+}
+
 /// The export whose session was active last, if any are given.
 pub fn newest_export(place: &Place, files: &[PathBuf]) -> Result<Option<Recording>> {
     let active = |recording: &Recording| recording.messages.iter().filter_map(|message| message.header.time).max();
     files.iter().try_fold(None, |newest: Option<Recording>, file| {
-        let recording =
-            export::read(&place.directory.join(file)).map_err(|error| anyhow!("{}: {error}", file.display()))?;
-        Ok(newest.into_iter().chain([recording]).max_by_key(active))
+        Ok(newest.into_iter().chain([read_export(&place.directory, file)?]).max_by_key(active))
     })
 }
 

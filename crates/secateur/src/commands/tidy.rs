@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::cut::{apply_edit, effect, free_results};
+use super::cut::{apply_previewed, effect, free_results};
 use super::format::table;
 use super::{Given, Outcome, Words, said};
 use crate::desk::Desk;
@@ -115,10 +115,12 @@ pub fn compress(desk: &mut Desk, args: &CompressArgs, given: Given) -> Result<Ou
         .filter(|_| !summary.trim().is_empty() && estimate(&summary) <= most)
         .map(Edit::Drop)
         .ok_or_else(unusable)?;
-    if desk.preview(Actor::User, &Action::Edit { edits: vec![edit.clone()] })?.saved <= 0 {
+    let action = Action::Edit { edits: vec![edit] };
+    let preview = desk.preview(Actor::User, &action)?;
+    if preview.saved <= 0 {
         bail!("The summary is no smaller than what it stands for, so nothing was changed.");
     }
-    apply_edit(desk, edit, &format!("Compressed {}:\n{}", range_handle(&range), block_quote(&summary)))
+    apply_previewed(desk, action, &preview, &format!("Compressed {}:\n{}", range_handle(&range), block_quote(&summary)))
 }
 
 #[derive(Serialize, Deserialize)]

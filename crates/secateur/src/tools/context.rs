@@ -274,8 +274,7 @@ fn checkout(desk: &mut Desk, target: &str, new_fork: Option<&str>) -> Result<Str
         bail!("The user approves each edit here, so make the edits that you want one by one.");
     }
     let state = desk.session.state();
-    let mut standing: Vec<_> = journal::standing(&desk.journal).collect();
-    standing.reverse();
+    let standing = journal::standing_in_order(&desk.journal);
     let is_node = |seq: &u32| {
         standing.iter().any(|operation| operation.seq == *seq && matches!(operation.action, Action::Edit { .. }))
     };
