@@ -39,3 +39,29 @@ fn changed_files_and_the_last_test_outlast_everything_else() {
     assert!(agent.shows("early.rs written m1.0") && agent.shows("12 passed"));
     assert!(secateur_core::tokens::estimate(&agent.session.snapshot().view.checkpoint) < 3_000);
 }
+
+#[test]
+fn the_summaries_of_ten_thousand_turns_stay_within_their_budget() {
+    use secateur_core::edits::{Dropped, Edit, Summary};
+    use secateur_core::journal::{self, Action, Actor};
+
+    let mut agent = Agent::new(200_000);
+    let mut operations = Vec::new();
+    for turn in 0..10_000 {
+        agent.say("Go on.");
+        agent.reply(vec![crate::agent::answer("Done.")]);
+        let summary = Summary { topic: format!("Turn {turn}"), text: crate::agent::filler(100), tokens: 1_000 };
+        let messages = 2 * turn..2 * turn + 2;
+        let edits = vec![Edit::Drop(Dropped { messages, words: false, spared: Vec::new(), summary: Some(summary) })];
+        let head = (turn > 0).then_some(turn);
+        operations.push(journal::next(&operations, head, 2 * turn + 2, 0, Actor::Model, Action::Edit { edits }));
+    }
+    agent.session.set_state(secateur_core::state::State::of(&operations), Vec::new());
+    agent.say("And now?");
+    agent.ask();
+    let checkpoint = &agent.session.snapshot().view.checkpoint;
+    let summaries = checkpoint.split("\n## ").find(|section| section.starts_with("Summaries")).unwrap();
+    assert!(summaries.contains("s10000 \"Turn 9999\"") && summaries.contains("older records in the archive"));
+    let entries = summaries.splitn(3, '\n').nth(2).unwrap();
+    assert!(secateur_core::tokens::estimate(entries) <= agent.settings.summary_tokens);
+}
