@@ -44,7 +44,8 @@ pub fn call(tool: &str, input: Option<&RawValue>) -> Call {
     };
     let subject = text::head(&subject, MAX_SUBJECT_BYTES).to_owned();
     // Exports are indented, which no provider is sent.
-    let input = if input.contains('\n') && !arguments.is_null() { arguments.to_string() } else { input.to_owned() };
+    let input =
+        if input.contains(['\n', '\r']) && !arguments.is_null() { arguments.to_string() } else { input.to_owned() };
     Call { tool: tool.to_owned(), input, verb, subject, files, ..Call::default() }
 }
 
@@ -96,6 +97,14 @@ mod tests {
         assert_eq!(read("read", r#"{"filePath":"/p/a.rs"}"#), read("read", r#"{"path":"/p/a.rs","offset":1}"#));
         assert_eq!(read("read", r#"{"path":"a.rs","offset":40}"#).0, Verb::ReadPart);
         assert_eq!(read("grep", r#"{"pattern":"fn main","path":"src"}"#), (Verb::Search, "fn main".into(), vec![]));
+    }
+
+    #[test]
+    fn an_export_s_indentation_is_dropped_whatever_ends_its_lines() {
+        for end in ["\n", "\r\n", "\r"] {
+            let indented = format!("{{{end}  \"path\": \"a.rs\"{end}}}");
+            assert_eq!(call("read", Some(serde_json::from_str(&indented).unwrap())).input, r#"{"path":"a.rs"}"#);
+        }
     }
 
     #[test]
