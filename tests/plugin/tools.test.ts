@@ -55,6 +55,20 @@ describe("memory", () => {
     expect(await first.memory("resolve", { id: 1 })).toStartWith("1 [resolved")
   })
 
+  test("the host's undo leaves the user's changes to project facts and threads", async () => {
+    const agent = await Agent.afterThreeTurns()
+    await agent.memory("patch", { project: { build: "make all", port: "1" } })
+    await agent.memory("park", { title: "Slow test" })
+    agent.answer()
+    const length = agent.chat.rows.length
+    await agent.turn("To be undone.", 1)
+    for (const line of ["forget project.port", "threads 1 resolved"]) await agent.host.command(agent.chat, line)
+    agent.chat.rows.length = length
+    await agent.say("Something else.")
+    expect(JSON.parse(await agent.memory("read")).project).toEqual({ build: "make all" })
+    expect(await agent.memory("threads")).toStartWith("1 [resolved")
+  })
+
   test("a host's reminder survives a fold until it is retired", async () => {
     const agent = await Agent.afterThreeTurns()
     await agent.read()

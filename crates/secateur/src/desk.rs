@@ -171,6 +171,11 @@ impl<'a> Desk<'a> {
         Ok(preview)
     }
 
+    /// The anchor of a project's fact or thread. The host's undo takes back the model's, and leaves the user's.
+    pub fn project_anchor(&self, actor: Actor) -> u32 {
+        if actor == Actor::User { 0 } else { self.session.length() }
+    }
+
     pub fn commit(&mut self, actor: Actor, action: Action) -> Result<()> {
         self.commit_with(vec![(actor, action)], |_, _| Ok(()))
     }

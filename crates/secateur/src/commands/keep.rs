@@ -106,7 +106,7 @@ fn status(text: &str) -> Result<Status, serde_json::Error> {
 
 pub fn threads(desk: &mut Desk, args: &ThreadsArgs) -> Result<Outcome> {
     let mut threads = match args.id.zip(args.new_status) {
-        Some((id, status)) => vec![memory::set_status(desk, id, status)?],
+        Some((id, status)) => vec![memory::set_status(desk, Actor::User, id, status)?],
         None => desk.store.threads(&desk.project)?,
     };
     threads.retain(|thread| args.status.is_none_or(|status| thread.status == status));

@@ -238,7 +238,9 @@ pub fn focus(desk: &mut Desk, args: &FocusArgs, given: Given) -> Result<Outcome>
     let preview = Some(desk.preview(Actor::User, &action)?).filter(|preview| preview.saved > 0);
     let actions = preview.iter().map(|_| (Actor::User, action.clone())).collect();
     desk.commit_with(actions, |writer, desk| {
-        parked.iter().try_for_each(|thread| writer.put_thread(&desk.project, thread, desk.session.length()).map(drop))
+        parked
+            .iter()
+            .try_for_each(|thread| writer.put_thread(&desk.project, thread, desk.project_anchor(Actor::User)).map(drop))
     })?;
     let titles: String = parked.iter().map(|thread| format!("\n  {}", thread.title)).collect();
     let message = format!(

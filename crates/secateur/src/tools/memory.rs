@@ -62,9 +62,8 @@ pub fn run(desk: &mut Desk, arguments: Arguments) -> Result<String> {
         "ref" => add_ref(desk, details()?),
         "park" => park(desk, parse(&data)?),
         "threads" => list_threads(desk, details()?),
-        "resolve" => {
-            set_status(desk, details()?.id, details()?.status.unwrap_or(Status::Resolved)).map(|thread| thread.line())
-        }
+        "resolve" => set_status(desk, Actor::Model, details()?.id, details()?.status.unwrap_or(Status::Resolved))
+            .map(|thread| thread.line()),
         "reminders" => Ok(lines(reminders(desk).map(|(id, text)| format!("{id} {text}")), "There are none.")),
         "retire" => retire(desk, &details()?.handle),
         "help" => Ok(desk.settings.prompts.get("memory-help").to_owned()),
@@ -128,7 +127,7 @@ pub fn patch(desk: &mut Desk, actor: Actor, patch: &Map<String, Value>) -> Resul
         let changed =
             facts.keys().chain(desk.project_facts.keys()).filter(|key| facts.get(*key) != desk.project_facts.get(*key));
         changed.into_iter().try_for_each(|key| {
-            writer.put_fact(&desk.project, key, facts.get(key).map(String::as_str), desk.session.length())
+            writer.put_fact(&desk.project, key, facts.get(key).map(String::as_str), desk.project_anchor(actor))
         })
     })?;
     Ok(reply)
@@ -155,8 +154,9 @@ fn park(desk: &mut Desk, thread: Thread) -> Result<String> {
         bail!("Give data a title, and keep the whole thread under {} characters.", thousands(MAX_THREAD_CHARS as u64));
     }
     let thread = Thread { id: 0, status: Status::Parked, session: desk.row.alias.clone(), ..thread };
-    let id =
-        desk.commit_with(Vec::new(), |writer, desk| writer.put_thread(&desk.project, &thread, desk.session.length()))?;
+    let id = desk.commit_with(Vec::new(), |writer, desk| {
+        writer.put_thread(&desk.project, &thread, desk.project_anchor(Actor::Model))
+    })?;
     Ok(format!("Parked as thread {id}."))
 }
 
@@ -169,13 +169,13 @@ fn list_threads(desk: &Desk, Details { status, limit, offset, .. }: Details) -> 
     ))
 }
 
-pub fn set_status(desk: &mut Desk, id: u32, status: Status) -> Result<Thread> {
+pub fn set_status(desk: &mut Desk, actor: Actor, id: u32, status: Status) -> Result<Thread> {
     let thread = desk.store.threads(&desk.project)?.into_iter().find(|thread| thread.id == id);
     let thread = Thread {
         status,
         ..thread.with_context(|| format!("There is no thread {id}; list the threads for their ids."))?
     };
-    desk.commit_with(Vec::new(), |writer, desk| writer.put_thread(&desk.project, &thread, desk.session.length()))?;
+    desk.commit_with(Vec::new(), |writer, desk| writer.put_thread(&desk.project, &thread, desk.project_anchor(actor)))?;
     Ok(thread)
 }
 
