@@ -29,6 +29,7 @@ export type Host = {
 export type Sessions = {
   create(): Promise<string>
   prompt(session: string, prompt: UserPrompt): Promise<void>
+  abort(session: string): Promise<unknown>
   /** Copies the history up to, but without, the message `before`. */
   fork(session: string, before: string): Promise<string>
   /** Takes back the message `from` and all after it. */

@@ -4,7 +4,12 @@ import type { Host, StoredMessage } from "./host.ts"
 
 type Row = { info: { id: string; role: "user" | "assistant"; error?: unknown }; parts: { type: string }[] }
 
-const SDKS: Record<ProtocolName, string> = { anthropic: "@ai-sdk/anthropic", chat: "@ai-sdk/openai-compatible" }
+const SDKS: Record<ProtocolName, string> = {
+  anthropic: "@ai-sdk/anthropic",
+  chat: "@ai-sdk/openai-compatible",
+  responses: "@ai-sdk/openai",
+  gemini: "@ai-sdk/google",
+}
 
 export const opencode1: Host = {
   name: "opencode-1",
@@ -49,6 +54,7 @@ export const opencode1: Host = {
           ...(imageUrl ? [{ type: "file", mime: "image/png", filename: "image.png", url: imageUrl }] : []),
         ],
       }),
+    abort: (session) => api("POST", `/session/${session}/abort`),
     fork: async (session, before) =>
       (await api<{ id: string }>("POST", `/session/${session}/fork`, { messageID: before })).id,
     undo: (session, from) => api("POST", `/session/${session}/revert`, { messageID: from }),

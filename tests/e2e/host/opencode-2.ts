@@ -8,6 +8,8 @@ type Info = { id: string; agent?: string; model?: { id: string } }
 const PACKAGES: Record<ProtocolName, string> = {
   anthropic: "@opencode/ai/providers/anthropic",
   chat: "@opencode/ai/providers/openai-compatible",
+  responses: "@opencode/ai/providers/openai",
+  gemini: "@opencode/ai/providers/google",
 }
 
 export const opencode2: Host = {
@@ -63,6 +65,7 @@ function sessions(api: Api, directory: string): Sessions {
       await post(session, "prompt", { text, files: imageUrl ? [{ uri: imageUrl, name: "image.png" }] : undefined })
       await idle(session)
     },
+    abort: (session) => post(session, "interrupt", {}),
     fork: async (session, before) => (await data<Info>("POST", `/api/session/${session}/fork`, { before })).id,
     undo: (session, from) => post(session, "revert/stage", { messageID: from }),
     async compact(session) {

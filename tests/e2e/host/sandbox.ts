@@ -26,7 +26,7 @@ export class Sandbox {
   }
 
   /** Writes a file in the project, and returns its absolute path. */
-  writeProjectFile(path: string, content: string): string {
+  writeProjectFile(path: string, content: string | Uint8Array): string {
     return write(join(this.project, path), content)
   }
 
@@ -47,7 +47,7 @@ export class Sandbox {
   }
 }
 
-function write(path: string, content: string): string {
+function write(path: string, content: string | Uint8Array): string {
   mkdirSync(dirname(path), { recursive: true })
   writeFileSync(path, content)
   return path

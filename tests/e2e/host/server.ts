@@ -31,6 +31,14 @@ export class HostServer {
     return this.#process?.pid
   }
 
+  /** Secateur's warnings, which OpenCode 1 logs and OpenCode 2 prints. */
+  get warnings(): string[] {
+    const { root, environment } = this.#sandbox
+    const files = new Bun.Glob("opencode/log/*").scanSync({ cwd: environment.XDG_DATA_HOME, absolute: true })
+    const lines = [join(root, "host.log"), ...files].flatMap((file) => readFileSync(file, "utf8").split("\n"))
+    return lines.filter((line) => /^secateur: |WARN.*secateur/.test(line))
+  }
+
   async start(): Promise<void> {
     this.#port = freePort()
     const logPath = join(this.#sandbox.root, "host.log")

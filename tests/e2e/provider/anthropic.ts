@@ -1,5 +1,5 @@
 import type { Block } from "./prompt.ts"
-import type { Answer, Model, Protocol, Usage } from "./protocol.ts"
+import { type Answer, type Model, namedInBody, type Protocol, type Usage } from "./protocol.ts"
 
 type Marked = { cache_control?: { ttl?: string } }
 type Text = Marked & { type: "text"; text: string }
@@ -24,9 +24,9 @@ const BINDING_BETA = "thinking-binding-controls-2026-08-01"
 const MAX_CACHE_MARKERS = 4
 
 export const anthropic: Protocol = {
-  path: "/v1/messages",
+  modelOf: namedInBody("/v1/messages"),
   callIdPrefix: "toolu_",
-  signsThinking: true,
+  signs: "thinking",
   read(json, headers, model) {
     const body = json as Body
     const messages = mergeByRole(body.messages)

@@ -1,5 +1,5 @@
 import type { Block } from "./prompt.ts"
-import type { Answer, Model, Protocol, Usage } from "./protocol.ts"
+import { type Answer, type Model, namedInBody, type Protocol, type Usage } from "./protocol.ts"
 
 type Part = { type: "text"; text: string } | { type: "image_url"; image_url: { url: string } }
 type Message = {
@@ -19,9 +19,8 @@ type Body = {
 const MAX_CALL_ID_LENGTH = 40
 
 export const chat: Protocol = {
-  path: "/v1/chat/completions",
+  modelOf: namedInBody("/v1/chat/completions"),
   callIdPrefix: "call_",
-  signsThinking: false,
   read(json, _headers, model) {
     const body = json as Body
     const history = [...body.messages]

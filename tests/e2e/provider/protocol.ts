@@ -1,6 +1,6 @@
 import type { Prompt } from "./prompt.ts"
 
-export type ProtocolName = "anthropic" | "chat"
+export type ProtocolName = "anthropic" | "chat" | "responses" | "gemini"
 
 export type Model = {
   id: string
@@ -12,8 +12,12 @@ export type Model = {
   /** A thinking block is valid only after the exact prefix that produced it. */
   bindsThinking?: boolean
   acceptsSystemMessages?: boolean
-  /** Every assistant message must carry `reasoning_content`. */
+  /** Each of its own steps must come back with its reasoning. In Chat, every assistant message needs the field. */
   requiresReasoning?: boolean
+  /** It uses one call id over and over, and takes that back. */
+  repeatsCallIds?: boolean
+  /** The server takes less than the host is told. It refuses the rest, or drops the oldest messages without a word. */
+  server?: { window?: number; bytes?: number; truncates?: boolean }
 }
 
 /** What the model says in one step. */
@@ -35,9 +39,11 @@ export type Reading = {
 }
 
 export type Protocol = {
-  path: string
+  /** The model that a request is for, if the request is in this protocol. */
+  modelOf(path: string, body: unknown): string | undefined
   callIdPrefix: string
-  signsThinking: boolean
+  /** What gets a signature: thinking, or every step whether it thinks or not. */
+  signs?: "thinking" | "steps"
   read(body: unknown, headers: Headers, model: Model): Reading
   /** The server-sent events of an answer. */
   stream(answer: Answer, usage: Usage, model: Model): string[]
@@ -48,4 +54,8 @@ export type Protocol = {
     orphan(callId: string): string
     overflow(promptTokens: number, maxOutput: number, window: number): string
   }
+}
+
+export function namedInBody(endpoint: string): Protocol["modelOf"] {
+  return (path, body) => (path === endpoint ? (body as { model: string }).model : undefined)
 }

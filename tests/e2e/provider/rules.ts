@@ -13,20 +13,21 @@ export function* commonViolations({ prompt, maxOutput }: Reading, protocol: Prot
   if (blocks.some((block) => isOneOf(block, "user", "assistant", "system") && !block.text.trim())) {
     yield "text content blocks must contain non-whitespace text"
   }
-  yield* callViolations(blocksOf(prompt, "call"))
+  yield* callViolations(blocksOf(prompt, "call"), model)
   yield* pairingViolations(blocks, protocol)
   const tokens = promptTokens(prompt)
-  if (tokens + maxOutput > model.window) yield protocol.wording.overflow(tokens, maxOutput, model.window)
+  if (!model.server && tokens + maxOutput > model.window)
+    yield protocol.wording.overflow(tokens, maxOutput, model.window)
 }
 
 function isOneOf(block: Block | undefined, ...kinds: Block["kind"][]): boolean {
   return block !== undefined && kinds.includes(block.kind)
 }
 
-function* callViolations(calls: Block[]): Iterable<string> {
+function* callViolations(calls: Block[], model: Model): Iterable<string> {
   const seen = new Set<string | undefined>()
   for (const { callId, text } of calls) {
-    if (seen.has(callId)) yield `tool call ids must be unique: ${callId}`
+    if (seen.has(callId) && !model.repeatsCallIds) yield `tool call ids must be unique: ${callId}`
     seen.add(callId)
     if (!isJsonObject(text)) yield `the arguments of ${callId} must be a JSON object`
   }
@@ -41,21 +42,19 @@ function isJsonObject(text: string): boolean {
 }
 
 function* pairingViolations(blocks: Block[], { wording }: Protocol): Iterable<string> {
-  const open = new Set<string>()
+  const open: string[] = []
   let callingMessage: number | undefined
   for (const { kind, message, callId = "" } of blocks) {
     if (kind === "result") {
-      if (!open.delete(callId)) yield wording.orphan(callId)
+      if (open.includes(callId)) open.splice(open.indexOf(callId), 1)
+      else yield wording.orphan(callId)
       continue
     }
-    if (open.size > 0 && message !== callingMessage) {
-      yield wording.unanswered([...open])
-      open.clear()
-    }
+    if (open.length > 0 && message !== callingMessage) yield wording.unanswered(open.splice(0))
     if (kind === "call") {
-      open.add(callId)
+      open.push(callId)
       callingMessage = message
     }
   }
-  if (open.size > 0) yield wording.unanswered([...open])
+  if (open.length > 0) yield wording.unanswered(open)
 }

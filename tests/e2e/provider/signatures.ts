@@ -1,10 +1,11 @@
 import { type Block, blocksOf, type Prompt } from "./prompt.ts"
-import type { Model } from "./protocol.ts"
+import type { Answer, Model, Protocol } from "./protocol.ts"
 
 type Signed = {
   text: string
   model: string
-  callIds: string[]
+  /** The first call of its step. Arguments tell it from others where ids do not. */
+  call?: { id: string; input: string }
   /** A hash of all that came before the block, thinking aside. */
   prefix: string
   /** The signature of the thinking block before it. */
@@ -14,27 +15,38 @@ type Signed = {
 /** Signs thinking, and checks it when it comes back. */
 export class Signatures {
   readonly #issued = new Map<string, Signed>()
+  /** The signatures since the last switch of model. Thinking from before that may be gone. */
+  #owed: string[] = []
 
   /** `prompt` is what the model read, so without the thinking that was dropped from it. */
-  sign(text: string, callIds: string[], prompt: Prompt, model: Model): string {
+  sign(text: string, [call]: Answer["calls"], prompt: Prompt, model: Model): string {
     const signature = btoa(crypto.randomUUID())
+    if (this.#issued.get(this.#owed[0] ?? "")?.model !== model.id) this.#owed = []
+    this.#owed.push(signature)
     this.#issued.set(signature, {
       text,
       model: model.id,
-      callIds,
+      call: call && { id: call.id, input: JSON.stringify(call.input) },
       prefix: prefixHash(prompt, prompt.blocks.length),
       previous: blocksOf(prompt, "thinking").at(-1)?.signature,
     })
     return signature
   }
 
-  *violations(prompt: Prompt, model: Model): Iterable<string> {
-    for (const { message, text, signature = "" } of blocksOf(prompt, "thinking")) {
-      if (this.#issued.get(signature)?.text !== text) {
+  *violations(prompt: Prompt, { signs }: Protocol, model: Model): Iterable<string> {
+    for (const { kind, message, text, signature } of prompt.blocks) {
+      const signed = this.#issued.get(signature ?? "")
+      if (signs === "thinking" && kind === "thinking" && signed?.text !== text) {
         yield `messages.${message}: Invalid \`signature\` in \`thinking\` block`
       }
+      if (signs === "steps" && signature && signed?.model !== model.id) yield `Invalid thought signature in ${message}`
     }
-    if (!model.bindsThinking && this.#lostLatestThinking(prompt, model)) {
+    const steps = blocksOf(prompt, "call").filter((call, at, calls) => call.message !== calls[at - 1]?.message)
+    const bare = steps.filter((call) => this.#lostThinking(call, prompt, signs, model))
+    const latest = prompt.blocks.findLast((block) => block.kind === "call" || block.kind === "assistant")
+    if (model.requiresReasoning) {
+      for (const { message } of bare) yield `messages.${message}: the reasoning of a step must be passed back with it`
+    } else if (signs && !model.bindsThinking && bare.some((call) => call.message === latest?.message)) {
       yield "`thinking` blocks in the latest assistant message cannot be modified"
     }
   }
@@ -54,13 +66,14 @@ export class Signatures {
     return unbound
   }
 
-  #lostLatestThinking({ blocks }: Prompt, model: Model): boolean {
-    const latest = blocks.findLast((block) => block.kind === "call" || block.kind === "assistant")
-    const issued = [...this.#issued].find(
-      ([, signed]) => signed.model === model.id && signed.callIds.includes(latest?.callId ?? ""),
-    )
-    if (!issued) return false
-    return !blocks.some((block) => block.message === latest?.message && block.signature === issued[0])
+  #lostThinking(call: Block, { blocks }: Prompt, signs: Protocol["signs"], model: Model): boolean {
+    const isOwn = ({ model: signer, call: first }: Signed) =>
+      signer === model.id && first?.input === call.text && (signs === "steps" || first.id === call.callId)
+    const issued = [...this.#issued].filter(([signature, signed]) => isOwn(signed) && this.#owed.includes(signature))
+    const step = blocks.filter((block) => block.message === call.message)
+    const isThere = ([signature, { text }]: [string, Signed]) =>
+      step.some((block) => (signs ? block.signature === signature : block.kind === "thinking" && block.text === text))
+    return issued.length > 0 && !issued.some(isThere)
   }
 }
 

@@ -1,5 +1,6 @@
 import { expect } from "bun:test"
 import type { Agent, Sessions, StoredMessage } from "../host/host.ts"
+import { eventually } from "../host/processes.ts"
 import type { Prompt } from "../provider/prompt.ts"
 import type { Model } from "../provider/protocol.ts"
 import type { Exchange, Provider, Step } from "../provider/provider.ts"
@@ -12,6 +13,8 @@ export type Turn = {
   first: Prompt
   last: Prompt
 }
+
+const STREAM_MS = 300
 
 type PromptOptions = { agent?: Agent; model?: Model; imageUrl?: string }
 
@@ -38,10 +41,7 @@ export class Session {
 
   /** Runs a turn, in which the model plays `steps` and then gives a final answer. */
   async prompt(text: string, steps: Iterable<Step> = [], options: PromptOptions = {}): Promise<Turn> {
-    this.#provider.play(steps)
-    const exchanges = await this.#record(() =>
-      this.#sessions.prompt(this.id, { text, agent: "build", model: this.#model, ...options }),
-    )
+    const exchanges = await this.attempt(text, steps, options)
     const own = exchanges.filter(({ purpose, session }) => purpose === "step" && session === this.id)
     const [first, last] = [own[0], own.at(-1)]
     if (!first || last?.answer?.calls.length !== 0) {
@@ -49,6 +49,22 @@ export class Session {
       throw new Error(`the turn stopped after ${own.length} steps without a final answer: ${JSON.stringify(errors)}`)
     }
     return { exchanges, prompts: own.map(({ prompt }) => prompt), first: first.prompt, last: last.prompt }
+  }
+
+  /** Runs a turn that may end without an answer. */
+  attempt(text: string, steps: Iterable<Step> = [], options: PromptOptions = {}): Promise<Exchange[]> {
+    this.#provider.play(steps)
+    return this.#record(() => this.#sessions.prompt(this.id, { text, agent: "build", model: this.#model, ...options }))
+  }
+
+  /** Runs a turn whose last step never ends, and aborts it once `isStuck`. */
+  async abort(text: string, steps: Step[], isStuck: () => boolean, options: PromptOptions = {}): Promise<Exchange[]> {
+    const turn = this.attempt(text, steps, options)
+    await Promise.race([turn, eventually(isStuck)])
+    // Neither host stores a step while it streams, so nothing shows when it has read what was sent.
+    await Bun.sleep(STREAM_MS)
+    await this.#sessions.abort(this.id)
+    return turn
   }
 
   compact(): Promise<Exchange[]> {
