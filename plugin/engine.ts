@@ -27,17 +27,25 @@ type Reply = { id: number | null; result?: unknown; error?: { code: number; mess
 
 class Process {
   failure?: Error
-  private child: ChildProcess
+  private child?: ChildProcess
   private waiting = new Map<number, (reply: Reply | Error) => void>()
   private calls = 0
 
   constructor() {
     const installed = new URL(`../bin/secateur${process.platform === "win32" ? ".exe" : ""}`, import.meta.url)
     const binary = process.env.SECATEUR_BIN || fileURLToPath(installed)
-    this.child = spawn(binary, ["serve"], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true, env: process.env })
-    this.child.on("error", (error) => this.end(new Error(`the engine cannot start (${error.message})`)))
+    const cannotStart = (error: Error) => this.end(new Error(`the engine cannot start (${error.message})`))
+    try {
+      this.child = spawn(binary, ["serve"], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true, env: process.env })
+    } catch (error) {
+      // Some causes are thrown, such as a file that is no program, and the others come as an event.
+      cannotStart(error as Error)
+      return
+    }
+    this.child.on("error", cannotStart)
     this.child.on("exit", (code, signal) => this.end(new Death(`the engine ended (${signal ?? code})`)))
-    this.child.stdin?.on("error", () => this.end(new Death("the engine stopped listening")))
+    // Its exit follows, and says why.
+    this.child.stdin?.on("error", () => {})
     let partial = ""
     this.child.stdout?.setEncoding("utf8").on("data", (chunk: string) => {
       const lines = chunk.split("\n")
@@ -52,7 +60,7 @@ class Process {
       if (this.failure) return reject(this.failure)
       const id = ++this.calls
       const line = `${JSON.stringify({ id, jsonrpc: "2.0", method, params })}\n`
-      this.child.stdin?.write(line)
+      this.child?.stdin?.write(line)
       const timeout = method === "tool" || method === "command" ? TOOL_TIMEOUT_MS : TIMEOUT_MS
       const timer = setTimeout(() => this.end(new Error("the engine did not answer")), timeout)
       this.waiting.set(id, (reply) => {
@@ -65,15 +73,18 @@ class Process {
     })
   }
 
-  /** Lets the engine finish what it is saving. */
+  /** Lets the engine finish what it is saving, unless it hangs. */
   close() {
-    this.failure ??= new Error("the plugin was unloaded")
-    this.child.stdin?.end()
+    if (this.failure) return
+    const unloaded = new Error("the plugin was unloaded")
+    this.failure = unloaded
+    this.child?.stdin?.end()
+    setTimeout(() => this.end(unloaded), TIMEOUT_MS).unref()
   }
 
   end(failure: Error) {
     this.failure ??= failure
-    this.child.kill("SIGKILL")
+    this.child?.kill("SIGKILL")
     for (const settle of [...this.waiting.values()]) settle(this.failure)
   }
 
@@ -95,6 +106,9 @@ export class Engine {
   private running?: { process: Process; ready: Promise<Welcome> }
   private failures = 0
   private pausedUntil = 0
+  private isClosed = false
+  /** What has happened since the last request that the engine served. */
+  private outage = { hasDied: false, isReported: false }
 
   constructor(
     private hello: Omit<Hello, "version">,
@@ -107,8 +121,16 @@ export class Engine {
   async call<M extends keyof Methods>(method: M, params: Methods[M][0]): Promise<Methods[M][1]> {
     const process = await this.connect()
     const result = await process.call(method, params)
-    if (method === "render") this.failures = this.pausedUntil = 0
+    if (method === "render") this.recover()
     return result as Methods[M][1]
+  }
+
+  /** Tells the user of a request that went out without the engine, once for each outage. */
+  report(error: unknown) {
+    if (this.outage.isReported || this.isClosed) return
+    this.outage.isReported = true
+    const cause = error instanceof Error ? error.message : String(error)
+    this.notify(warning(`Not folding for now: ${cause}. Sessions go on with their last view. Try \`secateur doctor\`.`))
   }
 
   /** Calls a second engine, which ends with its answer, so that no request waits behind slow work. */
@@ -123,14 +145,21 @@ export class Engine {
   }
 
   close() {
-    this.pausedUntil = Number.POSITIVE_INFINITY
+    this.isClosed = true
     this.running?.process.close()
+  }
+
+  private recover() {
+    const { hasDied, isReported } = this.outage
+    if (hasDied && !isReported) this.notify(warning("The engine stopped and was restarted. Nothing is lost."))
+    this.outage = { hasDied: false, isReported: false }
+    this.failures = this.pausedUntil = 0
   }
 
   private async connect(): Promise<Process> {
     const failure = this.running?.process.failure
-    if (failure && performance.now() < this.pausedUntil) throw failure
-    if (failure instanceof Death) this.notify(warning("The engine stopped and is being restarted. Nothing is lost."))
+    if (failure && (this.isClosed || performance.now() < this.pausedUntil)) throw failure
+    this.outage.hasDied ||= failure instanceof Death
     if (failure || !this.running) {
       // The first restart is immediate. After that, an engine that keeps failing must not slow every request.
       const pause = failure ? Math.min(FIRST_PAUSE_MS * 2 ** this.failures++, LONGEST_PAUSE_MS) : 0

@@ -2,12 +2,16 @@
 import { type Actions, asText, runCommand } from "./commands.ts"
 import { bounded, Death, type Engine, Refusal } from "./engine.ts"
 import { withoutEngine } from "./fallback.ts"
-import { type Notify, warning } from "./notices.ts"
+import type { Notify } from "./notices.ts"
 import { apply, type Placed, place, type Shapes } from "./patch.ts"
 import { type Feed, type Open, type Opened, type Render, STALE } from "./wire.ts"
 
 /** Long histories go in pieces, so that the engine reads one while the next is written. */
 const BATCH = 200
+const BATCH_CHARS = 8_000_000
+/** No provider takes a request of this size, and in any script it fits the engine's longest line. */
+const MAX_MESSAGE_CHARS = 64_000_000
+const TRIES = 8
 const MAX_MIRRORS = 32
 
 export type Request = Pick<Render, "model" | "prefix" | "prefixChars"> & { system?: string[] }
@@ -35,7 +39,7 @@ export class Sessions<M> {
     try {
       return apply(this.shapes, await this.retrying(() => this.advance(session, list, request)), list)
     } catch (error) {
-      this.report(error)
+      this.engine.report(error)
       return withoutEngine(this.shapes, session, list, request.model)
     }
   }
@@ -53,15 +57,17 @@ export class Sessions<M> {
       const placed = place(patch, ids)
       return { messages: placed && apply(this.shapes, placed, list), summary }
     } catch (error) {
-      this.report(error)
+      this.engine.report(error)
       return { messages: withoutEngine(this.shapes, session, list, request.model) }
     }
   }
 
   async useTool(session: string, tool: string, args: unknown) {
-    const reply = await this.retrying(() =>
-      this.engine.call("tool", { session, tool, arguments: args ?? {}, now: Date.now() }),
-    )
+    const call = () => this.engine.call("tool", { session, tool, arguments: args ?? {}, now: Date.now() })
+    // An engine can end between storing a change and answering, so only what changes nothing is sent again.
+    const reply = await (tool === "recall" ? this.retrying(call) : call()).catch((error) => {
+      throw error instanceof Death ? new Error(`${error.message}. Check whether this call took effect.`) : error
+    })
     for (const notice of reply.notices) this.notify(notice)
     return reply
   }
@@ -138,25 +144,28 @@ export class Sessions<M> {
     changed: number[],
     request: Request,
   ): Promise<Render> {
-    const positions = changed.concat(range(keep, list.length))
-    const batch = (start: number) => ({
-      session,
-      messages: positions
-        .slice(start, start + BATCH)
-        .map((at): Feed["messages"][number] => [at, this.shapes.slim(list[at] as M)]),
-    })
-    let start = 0
+    let messages: Feed["messages"] = []
+    let chars = 0
     let inFlight: Promise<unknown> | undefined
-    for (; start + BATCH < positions.length; start += BATCH) {
-      const next = this.engine.call("feed", batch(start))
-      // If the earlier one fails, this one does too, with nobody waiting for it.
-      next.catch(() => {})
-      await inFlight
-      inFlight = next
+    for (const at of changed.concat(range(keep, list.length))) {
+      const message = this.shapes.slim(list[at] as M)
+      const size = charsIn(message)
+      if (size > MAX_MESSAGE_CHARS) throw new Error("a message has more than 64 million characters")
+      if (messages.length === BATCH || chars + size > BATCH_CHARS) {
+        const next = this.engine.call("feed", { session, messages })
+        // If the earlier one fails, this one does too, with nobody waiting for it.
+        next.catch(() => {})
+        await inFlight
+        inFlight = next
+        messages = []
+        chars = 0
+      }
+      messages.push([at, message])
+      chars += size
     }
     if (inFlight) await inFlight
     return {
-      feed: batch(start),
+      feed: { session, messages },
       keep,
       length: list.length,
       now: Date.now(),
@@ -166,7 +175,7 @@ export class Sessions<M> {
   }
 
   /** A restarted engine, or one that another process has overtaken, needs the session opened again. */
-  private async retrying<T>(work: () => Promise<T>, tries = 3): Promise<T> {
+  private async retrying<T>(work: () => Promise<T>, tries = TRIES): Promise<T> {
     try {
       return await work()
     } catch (error) {
@@ -175,11 +184,12 @@ export class Sessions<M> {
       return this.retrying(work, tries - 1)
     }
   }
+}
 
-  private report(error: unknown) {
-    const cause = error instanceof Error ? error.message : String(error)
-    this.notify(warning(`Not folding for now: ${cause}. Sessions go on with their last view. Try \`secateur doctor\`.`))
-  }
+function charsIn(value: unknown): number {
+  if (typeof value === "string") return value.length
+  if (typeof value !== "object" || value === null) return 0
+  return Object.values(value).reduce((sum: number, inner) => sum + charsIn(inner), 0)
 }
 
 /** Sets `key`, and lets the oldest entry go once there are more than `most`. */

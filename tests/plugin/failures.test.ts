@@ -1,11 +1,41 @@
 // The user's turn goes on, and the user is told once.
-import { describe, expect, test } from "bun:test"
-import { mkdirSync, writeFileSync } from "node:fs"
+import { afterEach, describe, expect, mock, setDefaultTimeout, spyOn, test } from "bun:test"
+import { mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { eventually } from "../e2e/host/processes.ts"
+import { Engines } from "./engines.ts"
 import { useScratchHome } from "./home.ts"
 import { type Chat, opencode1, opencode2, WINDOW } from "./hosts.ts"
 
+const engines = new Engines(() => home())
 const home = useScratchHome()
+setDefaultTimeout(60_000)
+afterEach(() => mock.restore())
+
+/** Holds back the plugin's long timers. `expire` runs the next of a given length. */
+function heldTimers() {
+  const waiting = new Map<{ ms: number }, () => void>()
+  const { setTimeout: set, clearTimeout: clear } = globalThis
+  spyOn(globalThis, "setTimeout").mockImplementation((run, ms) => {
+    if (ms < 5_000) return set(run, ms)
+    const timer = { ms, unref() {} }
+    waiting.set(timer, run)
+    return timer
+  })
+  spyOn(globalThis, "clearTimeout").mockImplementation((timer) => waiting.delete(timer) || clear(timer))
+  return async function expire(length = 10_000) {
+    const next = () => [...waiting].find(([{ ms }]) => ms === length)
+    // The plugin first gets as far as it can without the engine.
+    await Bun.sleep(1)
+    await eventually(() => next() !== undefined)
+    const [timer, run] = next()
+    waiting.delete(timer)
+    run()
+  }
+}
+
+const bytesOf = (blocks: string[]) => Buffer.byteLength(blocks.join(""))
+const extend = (blocks: string[], earlier: string[]) => earlier.every((block, at) => block === blocks[at])
 
 function longChat(steps: number, text = "some words here\n".repeat(400)): Chat {
   const step = (n: number) => ({
@@ -32,6 +62,105 @@ describe.each([opencode1, opencode2])("%p", (start) => {
     expect([blocks[0], blocks[1].split(" ")[0], blocks.at(-1).split(" ")[1]]).toEqual(["user Go.", "call", "300"])
     expect(blocks.join("").length / 4).toBeLessThan(WINDOW)
     expect(host.notices).toEqual([expect.stringContaining("the engine cannot start")])
+    await host.stop()
+  })
+
+  test("with no engine, the cut leaves room in any script, and mostly stays where the cache has it", async () => {
+    process.env.SECATEUR_BIN = join(home(), "missing")
+    const host = await start()
+    let [blocks, moves] = [[], 0]
+    for (let steps = 100; steps < 140; steps++) {
+      const earlier = blocks
+      blocks = await host.request(longChat(steps, "缓存在五分钟后过期".repeat(200)))
+      moves += Number(!extend(blocks, earlier))
+      expect(9_000 + blocks.join("").length).toBeLessThan(WINDOW - 4_000)
+    }
+    expect(moves).toBeWithin(1, 5)
+    const huge = await host.request(longChat(3, "x ".repeat(3 * WINDOW)))
+    expect(huge.map((block) => block.slice(0, 9))).toEqual(["user Go.", "call /p/3", "result 3 "])
+    await host.stop()
+  })
+
+  test.each([
+    ["is cut short", "\x7fELF", 0o700],
+    ["may not be run", "#!/bin/sh\n", 0o600],
+    ["ends at once", "#!/bin/sh\nexit 3\n", 0o700],
+    ["is another program", "#!/bin/sh\necho Hello\nexec cat\n", 0o700],
+  ])("with an engine that %s and a damaged patch, a long session goes on", async (_, program, mode) => {
+    process.env.SECATEUR_BIN = join(home(), "engine")
+    writeFileSync(process.env.SECATEUR_BIN, program, { mode })
+    mkdirSync(join(home(), "data/secateur/patches"), { recursive: true })
+    writeFileSync(join(home(), "data/secateur/patches/ses_a.json"), '{"through":null}')
+    const host = await start()
+    for (const steps of [100, 101, 102]) expect(bytesOf(await host.request(longChat(steps))) / 3).toBeLessThan(WINDOW)
+    expect(host.notices).toEqual([expect.stringContaining("Not folding for now")])
+    await host.stop()
+  })
+
+  test("a hung engine is given up, ended and replaced, and one that hangs at the end is ended too", async () => {
+    engines.watch()
+    const expire = heldTimers()
+    const host = await start()
+    const folded = await host.request(longChat(60))
+    engines.signalAll("SIGSTOP")
+    const [blocks] = await Promise.all([host.request(longChat(61)), expire()])
+    expect(blocks.slice(0, -2)).toEqual(folded)
+    expect(await engines.allEnd()).toBe(true)
+
+    expect(extend(await host.request(longChat(62)), blocks)).toBe(true)
+    expect(host.notices).toEqual([expect.stringContaining("did not answer")])
+    expect(engines.running).toHaveLength(1)
+    engines.signalAll("SIGSTOP")
+    await Promise.all([host.stop(), expire()])
+    expect(await engines.allEnd()).toBe(true)
+  })
+
+  test("an engine that always hangs holds up the start and two requests, and then none", async () => {
+    engines.watch("kill -STOP $$")
+    const expire = heldTimers()
+    const [host] = await Promise.all([start(), expire(5_000)])
+    for (const steps of [1, 2]) await Promise.all([host.request(longChat(steps)), expire()])
+    for (const steps of [3, 4]) expect(await host.request(longChat(steps))).toHaveLength(1 + 2 * steps)
+    expect(host.notices).toEqual([expect.stringContaining("did not answer")])
+    expect(await engines.allEnd()).toBe(true)
+    await host.stop()
+  })
+
+  test("a killed engine whose binary is gone is one piece of news", async () => {
+    engines.watch()
+    const host = await start()
+    const folded = await host.request(longChat(60))
+    rmSync(process.env.SECATEUR_BIN)
+    engines.signalAll("SIGKILL")
+    for (const steps of [61, 62]) expect(extend(await host.request(longChat(steps)), folded)).toBe(true)
+    expect(host.notices).toEqual([expect.stringContaining("the engine cannot start")])
+    await host.stop()
+  })
+
+  test("an unloaded plugin starts no engine, though a request was under way", async () => {
+    engines.watch()
+    const host = await start()
+    await host.request(longChat(1))
+    engines.signalAll("SIGSTOP")
+    const underWay = host.request(longChat(2))
+    await Bun.sleep(20)
+    await host.stop()
+    engines.signalAll("SIGCONT")
+    await underWay
+    await host.request(longChat(3))
+    expect([engines.started.length, await engines.allEnd()]).toEqual([1, true])
+  })
+
+  test("a message past the limit is refused, and large ones below it go in pieces", async () => {
+    const host = await start()
+    const chat = longChat(3, "0123456 ".repeat(400_000))
+    await host.request(chat)
+    expect([host.notices, await host.recall(chat, { handle: "m3.0", offset: -8 })]).toEqual([
+      [],
+      expect.stringMatching(/0123456 $/),
+    ])
+    await host.request({ ...longChat(1, "x".repeat(64_000_001)), id: "ses_b" })
+    expect(host.notices).toEqual([expect.stringContaining("more than 64 million characters")])
     await host.stop()
   })
 
