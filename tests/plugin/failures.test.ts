@@ -3,6 +3,7 @@ import { afterEach, describe, expect, mock, setDefaultTimeout, spyOn, test } fro
 import { mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { eventually } from "../e2e/host/processes.ts"
+import { Agent } from "./agent.ts"
 import { Engines } from "./engines.ts"
 import { useScratchHome } from "./home.ts"
 import { type Chat, opencode1, opencode2, WINDOW } from "./hosts.ts"
@@ -217,4 +218,17 @@ describe.each([opencode1, opencode2])("%p", (start) => {
     await expect(host.recall(chat, { handle: "m1", offset: "end" })).rejects.toThrow("offset")
     await host.stop()
   })
+})
+
+test("a stub is kept out of a file by each edit of a multiedit", async () => {
+  const agent = new Agent(await opencode2())
+  await agent.turn("Look.", 2)
+  await agent.say("Go on.")
+  await agent.run("crop file1.txt --apply")
+  const stub = agent.blocks.find((block) => block.includes("[secateur: ")).replace("result ", "")
+  const multiedit = (...edits: object[]) => agent.host.guard(agent.chat, "multiedit", { edits })
+  const removal = { oldString: stub, newString: "" }
+  await multiedit(removal, { oldString: `a ${stub}`, newString: `b ${stub}` })
+  await expect(multiedit(removal, { oldString: "a", newString: stub })).rejects.toThrow("is a placeholder")
+  await agent.host.stop()
 })

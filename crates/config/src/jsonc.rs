@@ -51,9 +51,9 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     if bytes.len() as u64 > MAX_BYTES { Err(Error::TooLarge) } else { Ok(Some(bytes)) }
 }
 
-/// The text of UTF-8, or of UTF-16 with a byte order mark.
+/// The text of UTF-8, or of UTF-16 with a byte order mark. Every kind of line end becomes `\n`.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The syntax tree with its tokens, comments among them. It has no value if the text is empty or all comments.

@@ -3,6 +3,8 @@
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
+use jsonc_parser::common::Ranged;
+use jsonc_parser::tokens::Token;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -45,7 +47,15 @@ pub fn load<T: Default + DeserializeOwned + JsonSchema>(files: &[PathBuf], optio
 }
 
 fn parse(text: &str, problems: &mut Problems) -> Result<Value, jsonc::Error> {
-    let Some(tree) = jsonc::parse(text)?.value else { return Ok(Value::Null) };
+    let parsed = jsonc::parse(text)?;
+    // A letter that could not be decoded would make a name or a glob match nothing. In a comment it does no harm.
+    let strings = parsed.tokens.iter().flatten().filter(|found| matches!(found.token, Token::String(_)));
+    let mut garbled = strings.filter_map(|string| Some(string.start() + string.text(text).find('\u{fffd}')?));
+    if let Some(lines) = garbled.next().map(|at| text[..at].split('\n').collect::<Vec<_>>()) {
+        let (line, column) = (lines.len(), lines[lines.len() - 1].chars().count() + 1);
+        return Err(jsonc::Error::Syntax { line, column, reason: "this is not UTF-8; save the file as UTF-8".into() });
+    }
+    let Some(tree) = parsed.value else { return Ok(Value::Null) };
     repeats::report(&tree, &Key::Root, text, problems);
     Ok(tree.into())
 }

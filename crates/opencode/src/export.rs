@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use secateur_core::transcript::{Content, Recording};
+use secateur_core::transcript::{Message, Recording, Source};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -29,10 +29,12 @@ pub enum Error {
     #[error("it is cut short; export it again, straight to a file and not through a pipe")]
     CutShort,
     #[error("it is not valid JSON: {0}")]
-    Syntax(serde_json::Error),
+    Syntax(String),
     #[error("it is not an OpenCode export, which is a JSON object with \"info\" and \"messages\"")]
     NotAnExport,
-    #[error("message {0} does not have the shape that OpenCode exports: {1}")]
+    #[error("its session is not in the shape that OpenCode exports: {}", json::without_quotation(.0))]
+    Session(serde_json::Error),
+    #[error("message {} is not in the shape that OpenCode exports: {}", .0, json::without_quotation(.1))]
     Message(usize, serde_json::Error),
     #[error("it was exported with --sanitize, which removes the text; export it again without that flag")]
     Sanitized,
@@ -42,7 +44,8 @@ pub enum Error {
 
 #[derive(Deserialize)]
 struct Export<'a> {
-    info: Info,
+    #[serde(borrow)]
+    info: &'a RawValue,
     #[serde(borrow)]
     messages: Vec<&'a RawValue>,
 }
@@ -108,7 +111,8 @@ pub fn parse(bytes: &[u8]) -> Result<Recording, Error> {
     json::mend_surrogates(&mut text);
     let found = find_export(&text);
     // A cut can fall inside a character, and is then the cause to name.
-    if malformed && !matches!(found, Err(Error::CutShort)) {
+    let is_unmarked_utf16 = text.iter().take(2).any(|byte| *byte == 0);
+    if (malformed || is_unmarked_utf16) && !matches!(found, Err(Error::CutShort)) {
         return Err(Error::Encoding);
     }
     let (Export { info, messages }, rest) = found?;
@@ -116,7 +120,7 @@ pub fn parse(bytes: &[u8]) -> Result<Recording, Error> {
         return Err(Error::Several);
     }
 
-    let mut recording = Recording::from(info);
+    let mut recording = Recording::from(serde_json::from_str::<Info>(info.get()).map_err(Error::Session)?);
     #[derive(Deserialize)]
     struct Shape {
         #[serde(rename = "type")]
@@ -138,29 +142,43 @@ pub fn parse(bytes: &[u8]) -> Result<Recording, Error> {
 /// The host and its plugins may print lines of their own around the export. Returns what follows it too.
 fn find_export(text: &[u8]) -> Result<(Export<'_>, &[u8]), Error> {
     let mut failure = if text.trim_ascii().is_empty() { Error::Empty } else { Error::NotAnExport };
+    if text.trim_ascii_start().strip_prefix(b"[").is_some_and(|list| list.trim_ascii_start().starts_with(b"{")) {
+        return Err(failure);
+    }
     // The host's own line has no line end in some versions, so a document may start anywhere.
     let mut from = 0;
     for _ in 0..MAX_LOG_LINES {
         let Some(start) = memchr::memchr(b'{', &text[from..]).map(|found| from + found) else { break };
-        from = memchr::memchr2(b'\n', b'\r', &text[start..]).map_or(text.len(), |found| start + found);
-        let mut documents = serde_json::Deserializer::from_slice(&text[start..]).into_iter();
-        let first_key = text[start + 1..].trim_ascii_start();
-        let is_the_export = first_key.starts_with(b"\"info\"") || first_key.starts_with(b"\"messages\"");
-        match documents.next() {
-            Some(Ok(export)) => return Ok((export, &text[start + documents.byte_offset()..])),
-            Some(Err(error)) if error.is_eof() => return Err(Error::CutShort),
-            Some(Err(error)) if error.is_syntax() && is_the_export => return Err(Error::Syntax(error)),
-            Some(Err(error)) if error.is_syntax() && matches!(failure, Error::NotAnExport) => {
-                failure = Error::Syntax(error)
-            }
-            _ => {}
+        let rest = &text[start..];
+        let mut documents = serde_json::Deserializer::from_slice(rest).into_iter();
+        if let Some(Ok(export)) = documents.next() {
+            return Ok((export, &rest[documents.byte_offset()..]));
         }
+        // Whatever else it is, it is passed over whole, so that no byte is read again and again.
+        let mut others = serde_json::Deserializer::from_slice(rest).into_iter::<IgnoredAny>();
+        let error = match others.next() {
+            Some(Err(error)) if error.is_eof() => return Err(Error::CutShort),
+            Some(Err(error)) => error,
+            _ => {
+                from = start + others.byte_offset();
+                continue;
+            }
+        };
+        let first_key = rest[1..].trim_ascii_start();
+        if first_key.starts_with(b"\"info\"") || first_key.starts_with(b"\"messages\"") {
+            let line = memchr::memchr_iter(b'\n', &text[..start]).count() + error.line();
+            failure = Error::Syntax(format!("{} on line {line}", json::without_quotation(&error)));
+            break;
+        }
+        // A log line that is cut short shows its fault only on the next line, where the export may start.
+        let line_ends = memchr::memchr2_iter(b'\n', b'\r', rest).nth(error.line().saturating_sub(2));
+        from = start + line_ends.unwrap_or(rest.len());
     }
     Err(failure)
 }
 
 fn is_sanitized(recording: &Recording) -> bool {
-    let contents = recording.messages.iter().flat_map(|message| message.contents());
-    let mut texts = contents.filter(|(_, content)| matches!(content, Content::Text(..))).peekable();
-    texts.peek().is_some() && texts.all(|(_, content)| content.body().starts_with("[redacted:"))
+    let said = |message| [Source::User, Source::Assistant].map(|source| Message::texts_from(message, source));
+    let mut texts = recording.messages.iter().flat_map(said).flatten().peekable();
+    texts.peek().is_some() && texts.all(|text| text.starts_with("[redacted:"))
 }

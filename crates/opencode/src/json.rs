@@ -25,6 +25,16 @@ pub fn mend_surrogates(json: &mut [u8]) {
     }
 }
 
+/// The error without the string that it quotes, which is a transcript's, and without its place in a long line.
+pub fn without_quotation(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    let text = text.rsplit_once(" at line ").filter(|_| error.line() > 0).map_or(&*text, |(cause, _)| cause);
+    match text.find(" \"").zip(text.rfind('"')) {
+        Some((from, to)) => [&text[..from], &text[to + 1..]].concat(),
+        None => secateur_core::text::inline(text, 200),
+    }
+}
+
 #[derive(PartialEq)]
 enum Half {
     High,

@@ -150,8 +150,8 @@ fn read_call(part: HostPart) -> Call {
     let metadata = metadata.unwrap_or_default();
     let partial_output =
         metadata.output.filter(|_| metadata.interrupted == true).and_then(|raw| serde_json::from_str(raw.get()).ok());
-    let (outcome, result) = match (&*status, metadata.exit.as_i64()) {
-        ("completed", Some(exit)) if exit != 0 => (Outcome::Exit(exit as i32), output),
+    let (outcome, result) = match (&*status, metadata.exit.as_f64()) {
+        ("completed", Some(exit)) if exit != 0.0 => (Outcome::Exit(exit as i32), output),
         ("completed", _) => (Outcome::Done, output),
         _ => (Outcome::Failed, partial_output.or(error).unwrap_or_else(|| "[interrupted]".to_owned())),
     };

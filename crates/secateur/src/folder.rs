@@ -3,7 +3,7 @@
 //! A cloned project can hold symbolic links under any name, so nothing here follows one below the folder's parent.
 
 use std::fs::{self, DirBuilder};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
@@ -61,12 +61,7 @@ impl Folder {
     /// Puts a whole new file, which only the user can read, in the place of any file or link of that name.
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
         let path = self.child(name)?;
-        let replace = || {
-            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
-            file.write_all(contents.as_ref())?;
-            Ok(file.persist(&path)?)
-        };
-        replace().map_err(failed("write", &path))?;
+        secateur_setup::replace_file(&path, contents.as_ref(), |_| Ok(())).map_err(failed("write", &path))?;
         Ok(path)
     }
 

@@ -15,14 +15,20 @@ pub(crate) fn rewrite(path: &Path, text: &str) -> Result<(), Error> {
     written.map_err(Error::io("write", path))
 }
 
-/// Puts a new file in the place of the old, which a running program keeps. It is private unless `permissions` say more.
+/// [`replace_file`], for a file that has to outlast a power cut. It is private unless `permissions` say more.
 pub(crate) fn replace(path: &Path, bytes: &[u8], permissions: Option<Permissions>) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(create_parent(path)?)?;
-    file.write_all(bytes)?;
-    if let Some(permissions) = permissions {
-        file.as_file().set_permissions(permissions)?;
-    }
-    file.as_file().sync_all()?;
+    replace_file(path, bytes, |file| {
+        permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
+        file.sync_all()
+    })
+}
+
+/// Puts a whole new file, private from the start, in the place of any file or link. A running program keeps the old one.
+pub fn replace_file(path: &Path, bytes: &[u8], finish: impl FnOnce(&fs::File) -> io::Result<()>) -> io::Result<()> {
+    let file = tempfile::NamedTempFile::new_in(create_parent(path)?)?;
+    // The temporary file's own errors name it, and its name is random.
+    file.as_file().write_all(bytes)?;
+    finish(file.as_file())?;
     file.persist(path)?;
     Ok(())
 }

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use crate::entry::{Entry, ListKey, Listing};
 use crate::host::{INLINE_CONFIG, TUI_NAMES};
-use crate::paths::unique;
-use crate::{Error, Paths, files, splice};
+use crate::paths::{leaves_project, unique};
+use crate::{Error, Paths, Scope, files, splice};
 
 /// OpenCode 1 would add the `$schema` line itself.
 fn new_config(file: &Path) -> String {
@@ -62,10 +62,17 @@ impl Configs {
         self.readable.iter().filter(|config| config.saved.as_ref() != Some(&config.text))
     }
 
-    /// Replacing a file would succeed even where its owner has made it read-only.
-    pub fn require_writable(&self) -> Result<(), Error> {
-        let is_locked = |config: &&HostConfig| config.file.metadata().is_ok_and(|file| file.permissions().readonly());
-        self.edited().find(is_locked).map_or(Ok(()), |config| Err(Error::config(&config.file, "it is read-only")))
+    pub fn require_writable(&self, scope: &Scope) -> Result<(), Error> {
+        self.edited().try_for_each(|HostConfig { file, .. }| match scope {
+            Scope::Project(directory) if leaves_project(file, directory) => {
+                Err(Error::config(file, "a link leads it out of the project"))
+            }
+            // Replacing a file would succeed even where its owner has made it read-only.
+            _ if file.metadata().is_ok_and(|file| file.permissions().readonly()) => {
+                Err(Error::config(file, "it is read-only"))
+            }
+            _ => Ok(()),
+        })
     }
 }
 

@@ -58,7 +58,7 @@ pub fn install(paths: &Paths, scope: Scope, bundle: &Bundle) -> Result<Installed
         plan.register_with(host)?;
     }
     plan.register_tui()?;
-    plan.configs.require_writable()?;
+    plan.configs.require_writable(&scope)?;
 
     let (written, removed) = plan.program.update(bundle)?;
     plan.receipt.version = Some(bundle.version.to_owned());

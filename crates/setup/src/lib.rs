@@ -16,7 +16,8 @@ mod uninstall;
 
 pub use doctor::{Finding, Level, doctor};
 pub use error::Error;
+pub use files::replace_file;
 pub use install::{Installed, Registration, RegistrationChange, install};
-pub use paths::{Paths, Scope, worktree_root};
+pub use paths::{Paths, Scope, leaves_project, worktree_root};
 pub use program::Bundle;
 pub use uninstall::{Uninstalled, uninstall};

@@ -35,7 +35,7 @@ pub fn uninstall(paths: &Paths, scope: Scope) -> Result<Uninstalled, Error> {
         unregister(config, &additions, paths)?;
         created.extend(additions.file.then(|| config.file.clone()));
     }
-    configs.require_writable()?;
+    configs.require_writable(&scope)?;
 
     let mut removed = Vec::new();
     for config in configs.edited() {

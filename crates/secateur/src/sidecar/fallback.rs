@@ -1,6 +1,6 @@
 //! Each session's newest patch as a plain file, which the plugin applies by itself when the engine is down.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use secateur_opencode::patch::Patch;
@@ -22,11 +22,6 @@ impl Folder {
             return std::fs::remove_file(self.path(session))
                 .or_else(|e| if e.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(e) });
         }
-        std::fs::create_dir_all(&self.0)?;
-        // A temporary file is private to the user from the start.
-        let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
-        file.write_all(&serde_json::to_vec(patch)?)?;
-        file.persist(self.path(session))?;
-        Ok(())
+        secateur_setup::replace_file(&self.path(session), &serde_json::to_vec(patch)?, |_| Ok(()))
     }
 }

@@ -4,6 +4,7 @@ mod engine;
 pub(crate) mod fallback;
 mod fork;
 mod indexer;
+mod line;
 mod listing;
 mod log;
 mod tracked;
@@ -12,30 +13,16 @@ pub mod wire;
 use std::io::{self, BufRead, Write};
 
 use secateur_setup::Paths;
-use serde::Deserialize;
 use serde_json::json;
 
 use engine::{Engine, Failure};
-
-#[derive(Deserialize)]
-struct Head {
-    id: u64,
-}
-
-/// The plugin puts the id first, which spares a second pass over a long line.
-fn id_of(line: &[u8]) -> Option<u64> {
-    let head = [line.split(|byte| *byte == b',').next()?, b"}"].concat();
-    serde_json::from_slice(&head).or_else(|_| serde_json::from_slice(line)).ok().map(|Head { id }| id)
-}
+use line::Line;
 
 /// Serves until the input ends, which is the only sign that the host has gone.
 pub fn serve(paths: Paths, mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {
     let mut engine = Engine::new(paths);
-    let mut line = Vec::new();
-    while input.read_until(b'\n', &mut line)? > 0 {
-        secateur_opencode::json::mend_surrogates(&mut line);
-        let id = id_of(&line);
-        let outcome = serde_json::from_slice(&line).map_err(Failure::Protocol).and_then(|call| engine.call(call));
+    while let Some(Line { id, call }) = line::read(&mut input)? {
+        let outcome = call.map_err(Failure::Protocol).and_then(|call| engine.call(call));
         let reply = match outcome {
             Ok(result) => json!({ "jsonrpc": "2.0", "id": id, "result": result }),
             Err(failure) => {
@@ -47,7 +34,6 @@ pub fn serve(paths: Paths, mut input: impl BufRead, mut output: impl Write) -> i
         output.write_all(&bytes)?;
         output.flush()?;
         engine.after_reply();
-        line.clear();
     }
     Ok(())
 }

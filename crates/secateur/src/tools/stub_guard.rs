@@ -19,16 +19,21 @@ pub fn refusal(store: &Store, session: &str, arguments: &Value) -> Result<Option
         StandIn::Stub(stub) => Some(stub.as_str()),
         StandIn::Nothing => None,
     });
-    // Taking a stub out of a file is fine.
-    let text = |name: &str| arguments[name].as_str().unwrap_or("");
-    let added = text("patchText").lines().filter(|line| line.starts_with('+'));
-    let written: Vec<_> = [text("content"), text("newString")].into_iter().chain(added).collect();
     let shown = stubs.chain([view.checkpoint.as_str()]).flat_map(|shown| {
         shown
             .match_indices(OPENING)
             .filter_map(move |(start, _)| Some(&shown[start..=start + shown[start..].find(']')?]))
     });
-    let mut copied =
-        shown.filter(|stub| written.iter().any(|text| text.contains(stub)) && !text("oldString").contains(stub));
+    // `multiedit` has a list of what `edit` takes.
+    let edits = || std::iter::once(arguments).chain(arguments["edits"].as_array().into_iter().flatten());
+    let mut copied = shown.filter(|stub| edits().any(|edit| writes(edit, stub)));
     Ok(copied.next().map(|stub| format!("Nothing was written: {stub} is a placeholder in your context, not content. Get the real text with recall or by reading the file, then try again.")))
+}
+
+/// Editing around a stub that is in the file already is fine.
+fn writes(edit: &Value, stub: &str) -> bool {
+    let text = |name: &str| edit[name].as_str().unwrap_or("");
+    let added = text("patchText").lines().filter(|line| line.starts_with('+'));
+    let mut written = [text("content"), text("newString")].into_iter().chain(added);
+    written.any(|text| text.contains(stub)) && !text("oldString").contains(stub)
 }
