@@ -1,11 +1,13 @@
 // Runs a `/context` command, and does for it what only a host can.
 import type { Engine } from "./engine.ts"
-import { ALIASES, SCANS } from "./wire.ts"
+import { ALIASES, type Fork, SCANS } from "./wire.ts"
 
 export type Actions = {
   /** One model call that leaves no trace in the session. */
   draft(session: string, prompt: string, model: { providerID: string; id: string }): Promise<string>
   resume(session: string, cue: string): Promise<unknown>
+  /** Returns the new session's id. OpenCode 2 lets only its terminal fork. */
+  fork?(fork: Fork): Promise<string>
 }
 
 /** What a screen sends to the server half. */
@@ -20,6 +22,11 @@ export const slashCommands = (...hostHas: string[]) =>
 
 export const lineOf = (name: string, text = "") => (name === CONTEXT.name ? text : `${name} ${text}`).trim()
 
+export function modelOf(name: string) {
+  const [providerID = "", ...id] = name.split("/")
+  return { providerID, id: id.join("/") }
+}
+
 export async function runCommand(
   engine: Engine,
   actions: Actions,
@@ -30,9 +37,11 @@ export async function runCommand(
     engine[SCANS.includes(verb) ? "callAside" : "call"]("command", { session, line, confirmed, draft, now: Date.now() })
   try {
     let step = await call(line, null)
-    if (step.kind === "draft") {
-      const [providerID = "", ...id] = step.model.split("/")
-      step = await call(step.line, await actions.draft(session ?? "", step.prompt, { providerID, id: id.join("/") }))
+    if (step.kind === "draft")
+      step = await call(step.line, await actions.draft(session ?? "", step.prompt, modelOf(step.model)))
+    if (step.kind === "fork") {
+      if (!actions.fork) throw new Error("Only OpenCode's terminal can fork a session here; type /branch NAME there.")
+      step = await call(step.line, await actions.fork(step))
     }
     if (step.kind === "resume") await actions.resume(session ?? "", step.cue)
     if (step.kind === "confirm") return { kind: "confirm", text: step.question }

@@ -1,5 +1,5 @@
 // The plugin for OpenCode 1.
-import { type Actions, asText, lineOf, runCommand, slashCommands } from "./commands.ts"
+import { type Actions, asText, lineOf, modelOf, runCommand, slashCommands } from "./commands.ts"
 import { bounded, Engine } from "./engine.ts"
 import { inOrder, type Message, shapes } from "./messages1.ts"
 import { CHANNEL, guarded, notifier, toastOf } from "./notices.ts"
@@ -21,6 +21,8 @@ type Client = {
     get(request: Path): Answer<{ parentID?: string }>
     create(request: { body: { parentID: string; title: string } }): Answer<{ id: string }>
     delete(request: Path): Answer<unknown>
+    fork(request: Path & { body: { messageID?: string } }): Answer<{ id: string }>
+    update(request: Path & { body: { title: string } }): Answer<unknown>
     messages(request: Path & { query: { limit: number } }): Answer<Message[]>
     prompt(request: Path & { body: object }): Answer<Message & { info: { error?: { data?: { message?: string } } } }>
     promptAsync(request: Path & { body: object }): Answer<unknown>
@@ -66,6 +68,12 @@ export async function server({ client, directory }: { client: Client; directory:
   }
   const actions: Actions = {
     resume: (id, text) => post(id, { parts: [{ type: "text", text, synthetic: true }] }),
+    async fork({ session, before, title }) {
+      const { data } = await client.session.fork({ path: { id: session }, body: { messageID: before ?? undefined } })
+      if (!data) throw new Error("OpenCode did not fork the session.")
+      await client.session.update({ path: { id: data.id }, body: { title } })
+      return data.id
+    },
     async draft(parentID, text, { providerID, id: modelID }) {
       const path = { id: (await client.session.create({ body: { parentID, title: "Secateur" } })).data?.id ?? "" }
       try {
@@ -152,6 +160,14 @@ export async function server({ client, directory }: { client: Client; directory:
       if (order.line !== "resume")
         await post(input.sessionID, { noReply: true, parts: [{ type: "text", text, ignored: true }] })
       throw new Error("Secateur has handled this command.")
+    },
+
+    // The terminal has no way to be told a session's model.
+    async "chat.message"({ sessionID }: { sessionID: string }, { message }: { message: Message["info"] }) {
+      if (!message.model || message.agent === DRAFTER) return
+      const model = `${message.model.providerID}/${message.model.modelID}`
+      const own = await bounded(engine.call("model", { session: sessionID, model }))
+      if (own) message.model = { providerID: modelOf(own).providerID, modelID: modelOf(own).id }
     },
 
     "tool.execute.before": ({ sessionID, tool }: { sessionID: string; tool: string }, { args }: { args: unknown }) =>

@@ -120,11 +120,23 @@ export type RunCommand = { session: string | null,
  */
 line: string, confirmed: boolean, 
 /**
- * The model's answer to a `draft` step.
+ * The model's answer to a `draft` step, or the new session's id after a `fork` step.
  */
 draft: string | null, now: number, };
 
-export type Step = { "kind": "done", text: string, } | { "kind": "confirm", question: string, } | { "kind": "draft", prompt: string, model: string, line: string, } | { "kind": "resume", cue: string, };
+export type Step = { "kind": "done", text: string, } | { "kind": "confirm", question: string, } | { "kind": "draft", prompt: string, model: string, line: string, } | { "kind": "fork" } & Fork | { "kind": "resume", cue: string, };
+
+export type Fork = { session: string, before: string | null, title: string, 
+/**
+ * `provider/id`
+ */
+model: string | null, line: string, };
+
+export type ModelChoice = { session: string, 
+/**
+ * `provider/id`
+ */
+model: string, };
 
 export type Methods = {
   hello: [Hello, Welcome]
@@ -135,6 +147,7 @@ export type Methods = {
   tool: [UseTool, ToolReply]
   guard: [UseTool, string | null]
   command: [RunCommand, Step]
+  model: [ModelChoice, string | null]
 }
 
 export const VERSION = "0.1.0"

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::branch::{Closing, Draft, Opening, Record};
 use crate::checkpoint::CheckpointBudget;
 use crate::edits::Edit;
 use crate::ledger::Ledger;
@@ -86,6 +87,29 @@ pub enum Action {
     },
     Dequeue,
 
+    /// The session began as a copy of the first `shared` messages of another. Earlier operations are inherited.
+    Forked {
+        parent: String,
+        shared: u32,
+    },
+    /// The user made this fork as a branch. Undoing it abandons the branch.
+    Branch(Opening),
+    /// A record arrives from another branch, this session's branches close, or both.
+    Land {
+        record: Option<Record>,
+        closes: Vec<Closing>,
+    },
+    /// Takes the record of this number out of the prompt.
+    Retire {
+        number: u32,
+    },
+    Draft(Draft),
+    /// An empty text removes the label.
+    Label {
+        message: u32,
+        text: String,
+    },
+
     Switch {
         on: bool,
     },
@@ -163,11 +187,19 @@ impl Action {
             | Action::Manual { .. }
             | Action::Profile { .. }
             | Action::Queue { .. }
-            | Action::Dequeue => 0,
+            | Action::Dequeue
+            | Action::Forked { .. }
+            | Action::Branch(_) => 0,
+            Action::Label { message, .. } => message + 1,
             Action::Memory { patch } if patch.keys().eq([crate::memory::CONSTRAINTS]) => 0,
             Action::Erase { from, .. } => from + 1,
             _ => length,
         }
+    }
+
+    /// Whether it only files sessions and messages, and so calls for no rewrite.
+    pub fn is_clerical(&self) -> bool {
+        matches!(self, Action::Branch(_) | Action::Label { .. } | Action::Draft(_) | Action::Land { record: None, .. })
     }
 }
 

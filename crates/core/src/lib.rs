@@ -2,6 +2,7 @@
 //!
 //! This crate does no I/O, reads no clock, and knows nothing of OpenCode or terminals.
 
+pub mod branch;
 pub mod checkpoint;
 pub mod edits;
 pub mod journal;
@@ -10,6 +11,7 @@ pub mod memory;
 pub mod meter;
 pub mod model;
 pub mod names;
+pub mod outline;
 pub mod planner;
 pub mod prompts;
 pub mod recall;

@@ -19,6 +19,8 @@ pub const DEFAULTS: &[(&str, &str)] = defaults![
     "compress",
     "classify",
     "btw",
+    "decision",
+    "jump",
     "resume"
 ];
 

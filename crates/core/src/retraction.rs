@@ -36,7 +36,11 @@ fn reissued(action: &Action, length: u32, seqs: &BTreeMap<u32, u32>) -> Option<A
         Action::Undo { of } => Action::Undo { of: *seqs.get(of)? },
         Action::Redo { of } => Action::Redo { of: *seqs.get(of)? },
         Action::Checkout { to: Some(to), fork } => Action::Checkout { to: Some(*seqs.get(to)?), fork: fork.clone() },
-        Action::Checkout { to: None, .. } | Action::Memory { .. } | Action::Fold => action.clone(),
+        Action::Checkout { to: None, .. }
+        | Action::Memory { .. }
+        | Action::Fold
+        | Action::Land { .. }
+        | Action::Retire { .. } => action.clone(),
         _ => return None,
     })
 }

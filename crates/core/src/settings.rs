@@ -70,6 +70,13 @@ sections! {
         /// Let a subagent recall from the session that started it.
         parent_archive: bool = true,
         notices: Notices = Notices::Minimal,
+        /// Show the gauge on OpenCode's prompt line.
+        gauge: bool = true,
+        /// Show the card in OpenCode's sidebar.
+        sidebar: bool = true,
+        jump_summary: JumpSummary = JumpSummary::Ask,
+        /// The tree's keys, by command name: `{"open": "ctrl+t", "up": "k,up", "copy": "none"}`.
+        keys: BTreeMap<String, String> = BTreeMap::new(),
         /// Log each decision, without any transcript text, to `debug.log` in the data directory.
         debug: bool = false,
         /// `provider/model` for `compress`, `classify` and `focus`. Without one, the session's model does them.
@@ -206,6 +213,12 @@ choices! {
         Ask,
         /// It does not get the `context` tool.
         Deny,
+    }
+
+    /// Whether a jump in the tree offers to summarise the turns that it leaves behind.
+    pub enum JumpSummary {
+        Ask,
+        Never,
     }
 
     /// How a nudge between the two limits is worded.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::branch::Branching;
 use crate::edits::{Edit, Edits};
 use crate::journal::{self, Action, Actor, Operation};
 use crate::memory::Memory;
@@ -12,6 +13,7 @@ pub struct State {
     pub seq: u32,
     pub edits: Edits,
     pub memory: Memory,
+    pub branching: Branching,
 
     /// The node of the edit graph that is checked out.
     pub head: Option<u32>,
@@ -66,7 +68,7 @@ impl State {
                         }
                     }
                 }
-                _ => {}
+                _ => state.branching.follow(operation, counts),
             }
         }
         state.edits.index();
@@ -76,15 +78,22 @@ impl State {
     fn follow(&mut self, operation: &Operation, standing: &[&Operation]) {
         let Operation { seq, actor, action, .. } = operation;
         let by_user = *actor == Actor::User;
+        let action_of = |seq: &u32| Some(&node(standing, *seq)?.action);
         if by_user {
-            self.urgent = *seq;
+            let bears_on = match action {
+                Action::Undo { of } | Action::Redo { of } => action_of(of),
+                _ => Some(action),
+            };
+            self.urgent = if bears_on.is_some_and(Action::is_clerical) { self.urgent } else { *seq };
             let shares_facts = matches!(action, Action::Memory { patch } if patch.contains_key(crate::memory::PROJECT));
-            if matches!(action, Action::Edit { .. } | Action::Memory { .. } | Action::Fold) && !shares_facts {
+            let is_edit = matches!(action, Action::Edit { .. } | Action::Memory { .. } | Action::Fold);
+            let is_branching = matches!(action, Action::Branch(_) | Action::Land { .. } | Action::Retire { .. });
+            if is_edit && !shares_facts || is_branching {
                 self.undoable.push(*seq);
                 self.redoable.clear();
             }
         }
-        let is_fold = |seq: &u32| standing.iter().any(|other| other.seq == *seq && other.action == Action::Fold);
+        let is_fold = |seq: &u32| action_of(seq) == Some(&Action::Fold);
         match action {
             Action::Edit { edits } => {
                 self.head = Some(*seq);
@@ -128,7 +137,19 @@ impl State {
             Action::Queue { line } => self.jobs.push(line.clone()),
             Action::Dequeue => self.jobs.clear(),
             Action::Nudge => self.ignored_nudges.push(operation.anchor),
+            Action::Forked { .. } => {
+                // The parent's own branches and merges are not the fork's to take back.
+                let is_own = |seq: &u32| !matches!(action_of(seq), Some(Action::Branch(_) | Action::Land { .. }));
+                self.undoable.retain(is_own);
+                self.redoable.retain(is_own);
+                self.jobs.clear();
+            }
             Action::Rewrite(_)
+            | Action::Branch(_)
+            | Action::Land { .. }
+            | Action::Retire { .. }
+            | Action::Draft(_)
+            | Action::Label { .. }
             | Action::Retract
             | Action::Compact { .. }
             | Action::Memory { .. }
@@ -139,6 +160,10 @@ impl State {
 
 /// The nodes of the edit graph from its root to `head`. `standing` is in the journal's order.
 pub fn path(standing: &[&Operation], head: Option<u32>) -> BTreeSet<u32> {
-    let node = |seq: Option<u32>| Some(standing[standing.binary_search_by_key(&seq?, |operation| operation.seq).ok()?]);
-    std::iter::successors(node(head), |operation| node(operation.parent)).map(|operation| operation.seq).collect()
+    let line = std::iter::successors(head.and_then(|head| node(standing, head)), |child| node(standing, child.parent?));
+    line.map(|operation| operation.seq).collect()
+}
+
+fn node<'a>(standing: &[&'a Operation], seq: u32) -> Option<&'a Operation> {
+    Some(standing[standing.binary_search_by_key(&seq, |operation| operation.seq).ok()?])
 }

@@ -112,13 +112,19 @@ impl View {
     }
 
     pub fn sends_the_same_as(&self, other: &View, live: &Live) -> bool {
+        self.starts_like(other, live, u32::MAX)
+    }
+
+    /// Whether the two send the same of the first `length` messages.
+    pub fn starts_like(&self, other: &View, live: &Live, length: u32) -> bool {
         fn sent<'a>(view: &'a View, live: &'a Live) -> impl Iterator<Item = (u32, &'a Covers)> {
             // The host still lists what has been erased, so leaving that out is a change.
             let listed =
                 view.messages(live).filter(|(_, entry, _)| entry.message.is_spoken() || entry.message.header.erased);
             listed.map(|(number, _, covers)| (number, covers))
         }
-        self.checkpoint == other.checkpoint && sent(self, live).eq(sent(other, live))
+        let [ours, theirs] = [self, other].map(|view| sent(view, live).take_while(move |(number, _)| *number < length));
+        self.checkpoint == other.checkpoint && ours.eq(theirs)
     }
 
     /// Whether the request starts with the user even without a checkpoint.

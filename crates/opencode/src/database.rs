@@ -1,5 +1,7 @@
 //! Reads sessions from the host's own database. It is opened read-only, and only session tables are touched.
 
+mod lookup;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -7,7 +9,7 @@ use rusqlite::{Connection, OpenFlags};
 use secateur_core::transcript::{Millis, Recording};
 use serde_json::{Value, json};
 
-use crate::{FORK_TITLE, Host, json, v1, v2};
+use crate::{FORK_TITLE, Host, Stored, json, v1, v2};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -19,7 +21,11 @@ pub enum Error {
     Message(String, serde_json::Error),
 }
 
-pub struct Database(Connection);
+pub struct Database {
+    db: Connection,
+    /// Some releases of OpenCode 2 keep a message's parts in rows of their own.
+    has_part_table: bool,
+}
 
 #[derive(Clone, Debug)]
 pub struct SessionRow {
@@ -28,7 +34,8 @@ pub struct SessionRow {
     pub directory: String,
     pub parent: Option<String>,
     pub updated: Millis,
-    forked: Option<Millis>,
+    /// When it was made, if it is a fork.
+    pub forked: Option<Millis>,
     host: Host,
 }
 
@@ -46,23 +53,29 @@ impl Database {
         let connection =
             Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(Duration::from_secs(5))?;
-        Ok(Database(connection))
+        Ok(Database { has_part_table: connection.table_exists(None, "session_part")?, db: connection })
     }
 
     /// Newest first. OpenCode 2 copies the sessions of 1.x once, and of two copies the newer one counts.
     pub fn sessions(&self) -> Result<Vec<SessionRow>, Error> {
+        self.sessions_in(None)
+    }
+
+    /// [`Self::sessions`], of one directory or of all.
+    pub fn sessions_in(&self, directory: Option<&str>) -> Result<Vec<SessionRow>, Error> {
         let mut sessions = Vec::new();
         let has_fork_title = format!("instr(title, '{FORK_TITLE}')");
         for (table, host, is_fork) in
             [("session_v2", Host::V2, "fork_session_id NOT NULL"), ("session", Host::V1, &has_fork_title)]
         {
-            if !self.0.table_exists(None, table)? {
+            if !self.db.table_exists(None, table)? {
                 continue;
             }
-            let mut statement = self.0.prepare(&format!(
-                "SELECT id, title, directory, parent_id, time_updated, iif({is_fork}, time_created, NULL) FROM {table}"
+            let mut statement = self.db.prepare(&format!(
+                "SELECT id, title, directory, parent_id, time_updated, iif({is_fork}, time_created, NULL) FROM {table}
+                WHERE ?1 IS NULL OR directory = ?1"
             ))?;
-            let rows = statement.query_map([], |row| {
+            let rows = statement.query_map([directory], |row| {
                 let title = row.get::<_, Option<String>>(1)?.unwrap_or_default();
                 Ok(SessionRow {
                     id: row.get(0)?,
@@ -83,41 +96,44 @@ impl Database {
     }
 
     pub fn recording(&self, session: &SessionRow) -> Result<Recording, Error> {
-        let (messages, parts) = self.queries(session.host);
         let SessionRow { id, title, directory, parent, forked, .. } = session.clone();
         let mut recording = Recording { id, title, directory, parent, forked, ..Recording::default() };
-        let snapshot = self.0.unchecked_transaction()?;
-        for (id, kind, data) in self.rows(messages, &session.id)? {
-            let parts = parts.map_or(Ok(Vec::new()), |parts| self.rows(parts, &id))?;
-            let damaged = |error| Error::Message(id.clone(), error);
-            let stored = match session.host {
-                Host::V1 => {
-                    let mut info: v1::Info = serde_json::from_slice(&data).map_err(damaged)?;
-                    info.id.clone_from(&id);
-                    Some(v1::assemble(info, parse_all(&parts).map_err(damaged)?))
-                }
-                Host::V2 => {
-                    let mut row: v2::stored::Row = serde_json::from_slice(&data).map_err(damaged)?;
-                    (row.id, row.kind) = (id.clone(), kind);
-                    if !parts.is_empty() {
-                        row.content = parse_all(&parts).map_err(damaged)?;
-                    }
-                    v2::stored::assemble(row)
-                }
-            };
-            stored.into_iter().for_each(|stored| stored.add_to(&mut recording));
+        let snapshot = self.db.unchecked_transaction()?;
+        for row in self.rows(self.queries(session.host).0, [&session.id])? {
+            self.stored(session.host, row)?.into_iter().for_each(|stored| stored.add_to(&mut recording));
         }
         snapshot.finish()?;
         Ok(recording)
     }
 
+    /// `None` for a row that no request shows.
+    fn stored(&self, host: Host, (id, kind, data): JsonRow) -> Result<Option<Stored>, Error> {
+        let parts = self.queries(host).1.map_or(Ok(Vec::new()), |parts| self.rows(parts, [&id]))?;
+        let damaged = |error| Error::Message(id.clone(), error);
+        Ok(match host {
+            Host::V1 => {
+                let mut info: v1::Info = serde_json::from_slice(&data).map_err(damaged)?;
+                info.id.clone_from(&id);
+                Some(v1::assemble(info, parse_all(&parts).map_err(damaged)?))
+            }
+            Host::V2 => {
+                let mut row: v2::stored::Row = serde_json::from_slice(&data).map_err(damaged)?;
+                (row.id, row.kind) = (id.clone(), kind);
+                if !parts.is_empty() {
+                    row.content = parse_all(&parts).map_err(damaged)?;
+                }
+                v2::stored::assemble(row)
+            }
+        })
+    }
+
     /// The session in the shape of the host's own export, with every field of its messages and parts.
     pub fn export(&self, session: &SessionRow) -> Result<Value, Error> {
         let (messages, parts) = self.queries(session.host);
-        let snapshot = self.0.unchecked_transaction()?;
+        let snapshot = self.db.unchecked_transaction()?;
         let mut exported = Vec::new();
-        for (id, kind, data) in self.rows(messages, &session.id)? {
-            let rows = parts.map_or(Ok(Vec::new()), |parts| self.rows(parts, &id))?;
+        for (id, kind, data) in self.rows(messages, [&session.id])? {
+            let rows = parts.map_or(Ok(Vec::new()), |parts| self.rows(parts, [&id]))?;
             let damaged = |error| Error::Message(id.clone(), error);
             let mut message = Value::Object(serde_json::from_slice(&data).map_err(damaged)?);
             let mut parts: Vec<Value> = parse_all(&rows).map_err(damaged)?.into_iter().map(Value::Object).collect();
@@ -155,14 +171,14 @@ impl Database {
             Host::V2 => (
                 "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq",
                 Some("SELECT message_id, type, data FROM session_part WHERE message_id = ? ORDER BY ordinal")
-                    .filter(|_| self.0.table_exists(None, "session_part").unwrap_or(false)),
+                    .filter(|_| self.has_part_table),
             ),
         }
     }
 
-    fn rows(&self, query: &str, key: &str) -> rusqlite::Result<Vec<JsonRow>> {
-        let mut statement = self.0.prepare_cached(query)?;
-        let rows = statement.query_map([key], |row| {
+    fn rows(&self, query: &str, keys: impl rusqlite::Params) -> rusqlite::Result<Vec<JsonRow>> {
+        let mut statement = self.db.prepare_cached(query)?;
+        let rows = statement.query_map(keys, |row| {
             let mut data = row.get_ref(2)?.as_bytes()?.to_vec();
             json::mend_surrogates(&mut data);
             Ok((row.get(0)?, row.get(1)?, data))

@@ -57,6 +57,11 @@ impl<'a> Desk<'a> {
         Ok(Desk { store, row, journal, session, base, settings, model, project, project_facts, now })
     }
 
+    /// A desk for another session.
+    pub fn of(&self, row: SessionRow) -> Result<Desk<'a>> {
+        Desk::open(self.store, row, self.base, self.now)
+    }
+
     /// The next request, as far as the last one tells.
     pub fn request(&self) -> Request<'_> {
         let last = self.row.traffic.last();

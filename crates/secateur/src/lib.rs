@@ -5,9 +5,11 @@ mod config;
 mod desk;
 mod edit_log;
 pub mod folder;
+mod quote;
 mod scratch;
 pub mod sidecar;
 mod survival;
 mod tools;
+pub mod tree;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -12,6 +12,7 @@ CREATE TABLE session (
     traffic TEXT
 ) STRICT;
 CREATE INDEX session_by_directory ON session (directory, updated);
+CREATE INDEX session_by_original ON session (forked_from) WHERE forked_from IS NOT NULL;
 
 -- JSON, compressed with zstd, and named by the BLAKE3 hash of the JSON.
 CREATE TABLE blob (
@@ -28,9 +29,12 @@ CREATE TABLE message (
     lineage INTEGER NOT NULL,
     header TEXT NOT NULL,
     starts_turn INTEGER NOT NULL,
+    -- JSON: a line for each part, which quotes its start.
+    outline TEXT NOT NULL,
     PRIMARY KEY (session, number)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX message_by_lineage ON message (lineage);
+CREATE INDEX prompt ON message (session, number, starts_turn) WHERE starts_turn;
 
 CREATE TABLE part (
     session INTEGER NOT NULL,

@@ -22,7 +22,7 @@ impl Writer<'_> {
             "UPDATE operation SET payload = NULL WHERE session = ? AND anchor > ?",
             (self.session, messages.start),
         )?;
-        let mark = "UPDATE message SET header = json_set(header, '$.erased', json('true')) WHERE session = ? AND number >= ? AND number < ?";
+        let mark = "UPDATE message SET outline = '[]', header = json_set(header, '$.erased', json('true')) WHERE session = ? AND number >= ? AND number < ?";
         store.execute(mark, range)?;
 
         let unused = "DELETE FROM blob WHERE id IN (SELECT value FROM json_each(?))

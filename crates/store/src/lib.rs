@@ -4,6 +4,7 @@ mod blobs;
 mod erase;
 mod journal;
 mod messages;
+mod outlines;
 mod project;
 mod search;
 mod sessions;
@@ -17,6 +18,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 
 pub use messages::{StoredPart, lineage};
+pub use outlines::Outlined;
 pub use sessions::{Origin, SessionId, SessionRow};
 
 const MIGRATIONS: &[M] = &[M::up(include_str!("../migrations/01-initial.sql"))];

@@ -46,8 +46,19 @@ fn held(state: &State) -> impl Iterator<Item = u32> {
     state.edits.held_messages().into_keys().flat_map(|number| [number, number + 1])
 }
 
-fn pack(message: &Message) -> Result<(i64, Vec<Packed>)> {
-    Ok((lineage(message), message.parts.iter().map(|part| blobs::pack(&part.content)).collect::<Result<_>>()?))
+/// All that can be worked out before the store is locked.
+struct PackedMessage {
+    lineage: i64,
+    outline: String,
+    contents: Vec<Packed>,
+}
+
+fn pack(message: &Message) -> Result<PackedMessage> {
+    Ok(PackedMessage {
+        lineage: lineage(message),
+        outline: serde_json::to_string(&secateur_core::outline::of(message))?,
+        contents: message.parts.iter().map(|part| blobs::pack(&part.content)).collect::<Result<_>>()?,
+    })
 }
 
 impl Store {
@@ -152,12 +163,13 @@ impl Writer<'_> {
         })
     }
 
-    fn put_message(&self, number: u32, message: &Message, (lineage, contents): (i64, Vec<Packed>)) -> Result<()> {
+    fn put_message(&self, number: u32, message: &Message, packed: PackedMessage) -> Result<()> {
+        let PackedMessage { lineage, outline, contents } = packed;
         let store = self.store;
         let header = serde_json::to_string(&message.header)?;
         store.execute(
-            "REPLACE INTO message VALUES (?, ?, ?, ?, ?, ?)",
-            (self.session, number, &message.header.alias, lineage, header, message.is_prompt()),
+            "REPLACE INTO message VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (self.session, number, &message.header.alias, lineage, header, message.is_prompt(), outline),
         )?;
         for ((ordinal, part), content) in (0u32..).zip(&message.parts).zip(&contents) {
             let (blob, is_new) = store.put_blob(content)?;

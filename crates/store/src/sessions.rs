@@ -90,7 +90,7 @@ impl Writer<'_> {
     /// Makes this empty session a copy of `parent` as it stood with `length` messages. Blobs are shared.
     pub fn inherit(&self, parent: &SessionRow, length: u32) -> Result<()> {
         let copies = [
-            "INSERT INTO message SELECT ?1, number, alias, lineage, header, starts_turn FROM message WHERE session = ?2 AND number < ?3",
+            "INSERT INTO message SELECT ?1, number, alias, lineage, header, starts_turn, outline FROM message WHERE session = ?2 AND number < ?3",
             "INSERT INTO part SELECT ?1, message, ordinal, slot, blob, native FROM part WHERE session = ?2 AND message < ?3",
             "INSERT INTO operation SELECT ?1, seq, parent, anchor, time, actor, action, payload
                 FROM operation WHERE session = ?2 AND anchor <= ?3",

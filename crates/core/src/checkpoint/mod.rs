@@ -1,5 +1,6 @@
 //! The checkpoint: memory, summaries and the ledger as the model reads them, each within its budget.
 
+pub mod records;
 mod summaries;
 
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,7 @@ pub fn render(
     let sections = [
         constraints(session),
         memory(session, request, budget),
+        records::section(session, view, budget),
         summaries::section(edits, view, session.live(), budget.summaries),
     ];
     let recorded = ledger.sections(session.live(), view, plan_upto, edits, budget, request.directory);
@@ -81,6 +83,7 @@ pub(crate) fn reserve(
         [request.settings.prompts.get("checkpoint"), &memory(session, request, budget).1, &summaries.1].map(estimate);
     let tokens = FRAME_TOKENS
         + estimate(&constraints(session).1)
+        + records::tokens(session).min(records::allowance(budget))
         + texts.into_iter().sum::<u32>()
         + session.snapshot().ledger.reserve(session.live(), budget, staying);
     Load { tokens, media: 0, bytes: u64::from(tokens) * 5 }

@@ -128,6 +128,7 @@ pub fn finish(
         });
     }
     view.checkpoint = checkpoint::render(session, request, ledger, &view, plan_upto, budget);
+    checkpoint::records::attach(session, &mut view, budget);
     let first_step = view.kept.keys().find(|number| live[number].message.is_step());
     let opening = session.turn(1).map(|turn| turn.start);
     view.checkpoint_after = opening.filter(|opening| {

@@ -165,14 +165,20 @@ pub fn rewritten(session: &Session, request: &Request, reason: Reason, depth: De
     Snapshot { view, ..next }
 }
 
+/// Whether `next` differs from the present view only in messages that the provider has yet to see.
+pub fn keeps_the_cache(session: &Session, next: &View) -> bool {
+    // A fork inherits its parent's last request, which can be longer than its own history.
+    let unseen = if starts_turn(session) && !session.was_sent(session.length() - 1) { 1 } else { 0 };
+    let seen = session.traffic().last().map_or(0, |sent| sent.length).min(session.length() - unseen);
+    next.starts_like(&session.snapshot().view, session.live(), seen)
+}
+
 /// What it costs and saves to send `next` in place of the present view.
 pub fn receipt(session: &Session, request: &Request, reason: Reason, next: &View) -> Receipt {
     let scale = session.scale(request);
     let [before, after] = [&session.snapshot().view, next].map(|view| view.load(session.live()).tokens);
     let rates = request.model.rates(scale.predict(before));
-    let is_free = reason == Reason::Compaction
-        || session.cold(request).is_some()
-        || next.sends_the_same_as(&session.snapshot().view, session.live());
+    let is_free = reason == Reason::Compaction || session.cold(request).is_some() || keeps_the_cache(session, next);
     let per_token = scale.slope / 1e6;
     Receipt {
         reason,

@@ -2,6 +2,7 @@
 //!
 //! A command returns a report, which is shown as text or as JSON, or asks its caller for something first.
 
+mod branch;
 mod budget;
 mod carry_on;
 mod consumers;
@@ -14,6 +15,7 @@ mod history;
 mod insights;
 mod intake;
 mod keep;
+mod merge;
 mod replay;
 mod rescue;
 mod restore;
@@ -24,6 +26,7 @@ pub mod slash;
 mod status;
 mod subject;
 mod tidy;
+mod undo;
 
 use std::path::PathBuf;
 
@@ -35,6 +38,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::desk::Desk;
+pub use branch::Fork;
 pub(crate) use format::{amount, local_time};
 pub use setup::PLUGIN_FILES;
 pub use shell::main;
@@ -88,7 +92,7 @@ enum OnSession {
     /// Have a model summarise the older steps
     Compress(tidy::CompressArgs),
 
-    /// Take back your last edit
+    /// Take back your last edit, branch or merge
     Undo,
     /// Make your last undone edit again
     Redo,
@@ -117,6 +121,15 @@ enum OnSession {
     Forget(Words),
     /// Write the task, the memory and your constraints to files that you can edit
     Guard(guard::Args),
+
+    /// Fork the session as a named branch, which keeps the view and the cache
+    Branch(branch::BranchArgs),
+    /// Close this branch, and leave a record of what it concluded in its parent
+    Merge(merge::MergeArgs),
+    /// List the records that merges and jumps have left, or export them
+    Decisions(merge::DecisionsArgs),
+    /// Name a point in the session; without text, remove the name
+    Label(branch::LabelArgs),
 
     /// Have a model sort the turns into main, side and mixed
     Classify,
@@ -175,19 +188,32 @@ pub enum Outcome {
     Done(Reply),
     /// Ask the user, then run the command again with `Given::confirmed`.
     Confirm(String),
-    /// Put `prompt` to a model, then run `line` with its answer in `Given::draft`.
+    /// Put `prompt` to `model`, then run `line` with its answer in `Given::draft`.
     Draft {
         prompt: String,
+        model: String,
         line: String,
     },
+    /// Show the user a drafted record, then run `line` with `Given::confirmed`, and with any changes in `Given::draft`.
+    Review {
+        text: String,
+        line: String,
+    },
+    Fork(Fork),
     /// Wake the agent with this cue.
     Resume(String),
+}
+
+/// A review, for a caller that can ask but has no editor.
+pub fn review_question(record: &str) -> String {
+    format!("{record}\nLand this record?")
 }
 
 /// What the caller has obtained for a command.
 #[derive(Clone, Copy, Default)]
 pub struct Given<'a> {
     pub confirmed: bool,
+    /// A model's answer, a reviewed record or a fork's id.
     pub draft: Option<&'a str>,
 }
 
@@ -238,8 +264,8 @@ impl OnSession {
             Sweep { n } => cut::sweep(desk, *n),
             Now => cut::now(desk),
             Compress(args) => tidy::compress(desk, args, given),
-            Undo => restore::undo(desk),
-            Redo => restore::redo(desk),
+            Undo => undo::undo(desk),
+            Redo => undo::redo(desk),
             Decompress { n } => restore::decompress(desk, *n),
             Recompress { n } => restore::recompress(desk, *n),
             Restore(target) => restore::restore(desk, &target.text()),
@@ -251,6 +277,10 @@ impl OnSession {
             Objective(text) => keep::objective(desk, &text.text()),
             Threads(args) => keep::threads(desk, args),
             Forget(entry) => keep::forget(desk, &entry.text()),
+            Branch(args) => branch::branch(place, desk, args, given),
+            Merge(args) => merge::merge(place, desk, args, given),
+            Decisions(args) => merge::decisions(place, desk, args),
+            Label(args) => branch::label(desk, args),
             Classify => tidy::classify(desk, given),
             Focus(args) => tidy::focus(desk, args, given),
             Btw(question) => tidy::btw(desk, &question.text(), given),

@@ -3,12 +3,11 @@
 use anyhow::{Context, Result, bail};
 use secateur_core::edits::select::{Among, Selection};
 use secateur_core::edits::{Edit, range_handle};
-use secateur_core::journal::Action;
 use secateur_core::recall::{self, Arguments};
 use secateur_core::text::{inline, thousands};
 use serde_json::json;
 
-use super::cut::{apply, apply_edit};
+use super::cut::apply_edit;
 use super::format::table;
 use super::{Outcome, said};
 use crate::desk::Desk;
@@ -26,28 +25,6 @@ impl std::str::FromStr for SummaryNumber {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         text.trim_start_matches('s').parse().map(SummaryNumber)
     }
-}
-
-fn describe(desk: &Desk, seq: u32) -> String {
-    match desk.journal.iter().find(|operation| operation.seq == seq).map(|operation| &operation.action) {
-        Some(Action::Edit { edits }) => inline(&edits.iter().map(Edit::describe).collect::<Vec<_>>().join("; "), 200),
-        Some(Action::Fold) => "the fold".to_owned(),
-        _ => "the change to the memory".to_owned(),
-    }
-}
-
-pub fn undo(desk: &mut Desk) -> Result<Outcome> {
-    let Some(&of) = desk.session.state().undoable.last() else {
-        return said("You have made no edit to undo.", json!({ "applied": false }));
-    };
-    apply(desk, Action::Undo { of }, &format!("Undone: {}.", describe(desk, of)))
-}
-
-pub fn redo(desk: &mut Desk) -> Result<Outcome> {
-    let Some(&of) = desk.session.state().redoable.last() else {
-        return said("There is nothing to redo.", json!({ "applied": false }));
-    };
-    apply(desk, Action::Redo { of }, &format!("Redone: {}.", describe(desk, of)))
 }
 
 fn list_summaries(desk: &Desk, decompressed: bool) -> Result<Outcome> {

@@ -151,6 +151,8 @@ fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Out
         let outcome = desk::retrying(|| {
             let mut desk = Desk::open(&store, row()?, &settings, jiff::Timestamp::now().as_millisecond())?;
             match command.run(place, &mut desk, given)? {
+                Outcome::Review { text, .. } => Ok(Outcome::Confirm(super::review_question(&text))),
+                Outcome::Fork(_) => bail!("only OpenCode can fork its sessions; type /branch NAME there"),
                 Outcome::Draft { line, .. } if choice.file.is_empty() => {
                     desk.commit(Actor::Host, Action::Queue { line })?;
                     said(

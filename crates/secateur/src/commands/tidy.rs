@@ -7,7 +7,6 @@ use secateur_core::edits::guard::Guard;
 use secateur_core::edits::{Edit, MarkKind, With, range_handle};
 use secateur_core::journal::{Action, Actor};
 use secateur_core::planner;
-use secateur_core::recall::label;
 use secateur_core::text::{self, block_quote, count, inline};
 use secateur_core::threads::Thread;
 use secateur_core::tokens::estimate;
@@ -20,18 +19,21 @@ use super::cut::{apply_previewed, effect, free_results};
 use super::format::table;
 use super::{Given, Outcome, Words, said};
 use crate::desk::Desk;
+use crate::quote;
 use crate::tools::memory;
 
 const MAX_TURNS: u32 = 40;
 const MESSAGES_PER_TURN: u32 = 30;
 const STALE_RESULT_TOKENS: u32 = 500;
-/// How much of a result or a thought a helper model is shown.
-const EXCERPT_BYTES: usize = 2_000;
 
 /// Models put prose and code fences around their JSON.
 fn json_in<T: DeserializeOwned>(draft: &str, brackets: [char; 2]) -> Result<T> {
     let json = draft.find(brackets[0]).zip(draft.rfind(brackets[1])).and_then(|(start, end)| draft.get(start..=end));
     json.and_then(|json| serde_json::from_str(json).ok()).ok_or_else(unusable)
+}
+
+fn helper_model(desk: &Desk) -> String {
+    desk.settings.helper_model.as_ref().unwrap_or(&desk.model.name).clone()
 }
 
 fn unusable() -> anyhow::Error {
@@ -42,33 +44,9 @@ fn unusable() -> anyhow::Error {
 fn transcript(desk: &Desk, messages: Range<u32>, with_checkpoint: bool) -> String {
     let view = desk.edited_view();
     let shown = view.parts(desk.session.live()).filter(|(id, _)| messages.contains(&id.message));
-    let entries = shown.map(|(_, part)| {
-        let arguments = part
-            .content
-            .call()
-            .filter(|call| call.changes_files())
-            .map(|call| call.argument_text())
-            .unwrap_or_default();
-        let body = if matches!(part.content, Content::Text(..)) {
-            part.body()
-        } else {
-            text::head(part.body(), EXCERPT_BYTES)
-        };
-        format!(
-            "{}:\n{}",
-            inline(&label(part.content), 300),
-            block_quote(&format!("{}{body}", text::head(&arguments, EXCERPT_BYTES)))
-        )
-    });
+    let entries = shown.map(|(_, part)| quote::entry(part.content, part.body(), quote::EXCERPT_BYTES));
     let checkpoint = with_checkpoint.then(|| block_quote(&view.checkpoint)).filter(|_| !view.checkpoint.is_empty());
-    let mut entries: Vec<_> = entries.collect();
-    let mut room = i64::from(desk.budget().hard.tokens / 2);
-    let fitting = entries.iter().rev().take_while(|entry| {
-        room -= i64::from(estimate(entry));
-        room > 0
-    });
-    let left_out = entries.len() - fitting.count();
-    checkpoint.into_iter().chain(entries.split_off(left_out)).collect()
+    checkpoint.unwrap_or_default() + &quote::newest_that_fit(entries.collect(), desk.budget().hard.tokens / 2)
 }
 
 #[derive(clap::Args)]
@@ -101,6 +79,7 @@ pub fn compress(desk: &mut Desk, args: &CompressArgs, given: Given) -> Result<Ou
             desk.settings.prompts.fill("compress", &values.each_ref().map(|(name, value)| (*name, value.as_str())));
         return Ok(Outcome::Draft {
             prompt,
+            model: helper_model(desk),
             line: format!("compress --range {} -- {}", range_handle(&range), focus.unwrap_or_default()),
         });
     };
@@ -173,7 +152,7 @@ fn ask_for_verdicts(desk: &Desk, line: &str) -> Result<Outcome> {
         .settings
         .prompts
         .fill("classify", &[("goal", &text::excerpt(&memory::goal(desk), 500)), ("transcript", &turns)]);
-    Ok(Outcome::Draft { prompt, line: line.to_owned() })
+    Ok(Outcome::Draft { prompt, model: helper_model(desk), line: line.to_owned() })
 }
 
 fn verdicts(desk: &Desk, draft: &str) -> Result<Vec<Verdict>> {
@@ -290,7 +269,8 @@ pub fn btw(desk: &Desk, question: &str, given: Given) -> Result<Outcome> {
                 .settings
                 .prompts
                 .fill("btw", &[("transcript", &transcript(desk, 0..u32::MAX, true)), ("question", question)]);
-            Ok(Outcome::Draft { prompt, line: format!("btw {question}") })
+            // A side question deserves the model that the user chose.
+            Ok(Outcome::Draft { prompt, model: desk.model.name.clone(), line: format!("btw {question}") })
         }
     }
 }

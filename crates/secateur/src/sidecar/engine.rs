@@ -18,7 +18,7 @@ use super::wire::{
     ToolReply, UseTool, Welcome,
 };
 use super::{fallback, listing};
-use crate::commands::{Given, Outcome, Place, slash};
+use crate::commands::{Given, Outcome, Place, review_question, slash};
 use crate::survival::{Brief, handover, snapshots};
 use crate::{VERSION, config, tools};
 
@@ -94,6 +94,7 @@ impl Engine {
             Call::Guard(call) => to_value(
                 tools::stub_guard::refusal(&state?.store, &call.session, &call.arguments).map_err(Failure::Refused)?,
             ),
+            Call::Model(choice) => to_value(crate::tree::model_for(&state?.store, &choice.session, &choice.model)?),
             Call::Command(command) => to_value(state?.command(&command).map_err(Failure::Refused)?),
         }?)
     }
@@ -264,13 +265,9 @@ impl Serving {
                 Outcome::Done(reply) => Step::Done { text: terminal_safe(reply.text.trim_end()) },
                 Outcome::Confirm(question) => Step::Confirm { question: terminal_safe(&question) },
                 Outcome::Resume(cue) => Step::Resume { cue },
-                Outcome::Draft { prompt, line } => {
-                    let row = caller.session.map(|alias| store.session(alias)).transpose()?.flatten();
-                    let own = row.and_then(|row| row.traffic.model).map(|model| model.name);
-                    // A side question deserves the model that the user chose.
-                    let helper = settings.helper_model.clone().filter(|_| !line.starts_with("btw"));
-                    Step::Draft { prompt, line, model: helper.or(own).unwrap_or_default() }
-                }
+                Outcome::Draft { prompt, model, line } => Step::Draft { prompt, model, line },
+                Outcome::Fork(fork) => Step::Fork(fork),
+                Outcome::Review { text, .. } => Step::Confirm { question: terminal_safe(&review_question(&text)) },
             },
         )
     }

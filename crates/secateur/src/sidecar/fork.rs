@@ -1,6 +1,7 @@
 //! Recognises messages under new ids: those of a fork, which gets its parent's state at the fork point.
 
 use secateur_core::journal;
+use secateur_core::transcript::Millis;
 use secateur_store::{SessionRow, Store, lineage};
 
 use super::engine::Failure;
@@ -15,7 +16,7 @@ struct Overlap {
 }
 
 /// For a list that starts with a message whose id we do not know.
-pub fn recognise(tracked: &mut Tracked, store: &Store) -> Result<(), Failure> {
+pub fn recognise(tracked: &mut Tracked, store: &Store, now: Millis) -> Result<(), Failure> {
     let is_new = tracked.journal.is_empty() && tracked.aliases.is_empty();
     let candidates = match journal::compaction_under_way(&tracked.journal, tracked.session.length()) {
         _ if is_new => possible_parents(&tracked.listing, store)?,
@@ -29,9 +30,13 @@ pub fn recognise(tracked: &mut Tracked, store: &Store) -> Result<(), Failure> {
     let copies = tracked.listing.inbox.values().take(length as usize);
     let aliases: Vec<_> = copies.map(|message| message.header.alias.clone()).collect();
     tracked.listing.numbers = (first..first + length).collect();
+    // The parent's last reply reaches us only with its next request.
+    let unsent = tracked.listing.inbox.values().skip(length as usize).take_while(|message| message.is_reply()).count();
+    let is_whole = store.last_outline(row.id)?.is_some_and(|last| last.number + 1 == first + length);
+    let shared = first + length + if is_whole { unsent as u32 } else { 0 };
     tracked.reshape(store, |writer| {
         if is_new {
-            writer.inherit(&row, first + length)?;
+            crate::tree::inherit(store, writer, &row, shared, now)?;
         }
         writer.rename(first, &aliases)
     })

@@ -65,7 +65,7 @@ pub fn follow(tracked: &mut Tracked, store: &Store, unknown: Range<u32>, now: Mi
     }
     listing.numbers.truncate(unknown.start as usize);
     if listing.numbers.is_empty() {
-        fork::recognise(tracked, store)?;
+        fork::recognise(tracked, store, now)?;
     }
 
     let known = tracked.listing.numbers.len() as u32;

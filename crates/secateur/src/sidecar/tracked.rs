@@ -154,7 +154,9 @@ impl Tracked {
             )));
             None
         });
-        let rewritten = rewrite.is_some();
+        let rewritten = rewrite.as_ref().is_some_and(|Rewrite { snapshot, receipt }| {
+            receipt.reason != Reason::Edit || !planner::keeps_the_cache(&self.session, &snapshot.view)
+        });
         if let Some(Rewrite { snapshot, receipt }) = rewrite {
             self.append(store, request.now, Actor::Planner, Action::Rewrite(receipt), Some(snapshot))?;
             notices.extend(rewrite_notice(&receipt, request.settings.notices));

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
+use crate::commands::Fork;
+
 /// The error code that asks the plugin to open the session again.
 pub const STALE: i32 = 409;
 
@@ -26,6 +28,8 @@ pub enum Call {
     /// Asks whether a call to a tool that writes may run.
     Guard(UseTool),
     Command(RunCommand),
+    /// Asks which model a prompt should go to instead, on a branch that has its own.
+    Model(ModelChoice),
 }
 
 /// The first call to every engine.
@@ -162,10 +166,17 @@ pub struct RunCommand {
     /// What follows `/context`.
     pub line: String,
     pub confirmed: bool,
-    /// The model's answer to a `draft` step.
+    /// The model's answer to a `draft` step, or the new session's id after a `fork` step.
     pub draft: Option<String>,
     #[ts(type = "number")]
     pub now: i64,
+}
+
+#[derive(Deserialize, TS)]
+pub struct ModelChoice {
+    pub session: String,
+    /// `provider/id`
+    pub model: String,
 }
 
 /// A command's reply, or what it needs of the host first.
@@ -184,6 +195,7 @@ pub enum Step {
         model: String,
         line: String,
     },
+    Fork(Fork),
     Resume {
         cue: String,
     },
@@ -209,8 +221,31 @@ pub fn typescript() -> String {
         ($($name:ty),*) => { [$(format!("export {}\n", <$name>::decl(&config))),*].join("\n") };
     }
     let types = declarations!(
-        Host, HostModel, Limit, Cost, CacheCost, Tier, Patch, PatchEntry, Keep, Hello, Welcome, Open, Opened, Feed,
-        Render, Rendered, Compacted, UseTool, ToolReply, Attachment, Notice, RunCommand, Step
+        Host,
+        HostModel,
+        Limit,
+        Cost,
+        CacheCost,
+        Tier,
+        Patch,
+        PatchEntry,
+        Keep,
+        Hello,
+        Welcome,
+        Open,
+        Opened,
+        Feed,
+        Render,
+        Rendered,
+        Compacted,
+        UseTool,
+        ToolReply,
+        Attachment,
+        Notice,
+        RunCommand,
+        Step,
+        Fork,
+        ModelChoice
     );
     let welcome = json!(Welcome::new(&Settings::default(), Vec::new()));
     format!(
@@ -224,6 +259,7 @@ export type Methods = {{
   tool: [UseTool, ToolReply]
   guard: [UseTool, string | null]
   command: [RunCommand, Step]
+  model: [ModelChoice, string | null]
 }}
 
 export const VERSION = {}

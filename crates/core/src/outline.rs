@@ -1,0 +1,75 @@
+//! A message in a line for each part. It is stored beside the message, so a long history lists without being read.
+
+use serde::{Deserialize, Serialize};
+
+use crate::text;
+use crate::tokens::PartLoad;
+use crate::transcript::{Content, Message, Outcome, Source};
+
+/// About what the widest terminal shows of a row.
+const TEXT_BYTES: usize = 240;
+const SUBJECT_BYTES: usize = 120;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    #[serde(rename = "o")]
+    pub ordinal: u32,
+    #[serde(rename = "k")]
+    pub kind: Kind,
+    /// Estimated.
+    #[serde(rename = "n")]
+    pub tokens: u32,
+    /// One line, which may still hold control characters.
+    #[serde(rename = "t")]
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    User,
+    Assistant,
+    Thought,
+    Call,
+    /// A call that failed, or a command that ended with an error.
+    Failure,
+    Attachment,
+    /// A rule file, a skill or a reminder.
+    Host,
+    Compaction,
+}
+
+pub fn of(message: &Message) -> Vec<Line> {
+    let line = |(ordinal, content): (u32, &Content)| {
+        let start = || start_of(content.body(), TEXT_BYTES);
+        let (kind, text) = match content {
+            Content::Text(Source::User, _) => (Kind::User, start()),
+            Content::Text(Source::Assistant, _) => (Kind::Assistant, start()),
+            Content::Text(Source::Output, _) => (Kind::Attachment, start()),
+            Content::Text(Source::Summary, _) => (Kind::Compaction, start()),
+            Content::Text(..) => (Kind::Host, start()),
+            Content::Reasoning(_) => (Kind::Thought, start()),
+            Content::Media(media) => {
+                (Kind::Attachment, start_of(media.name.as_deref().unwrap_or(&media.mime), TEXT_BYTES))
+            }
+            Content::Call(call) => {
+                let about = if call.subject.is_empty() { &call.input } else { &call.subject };
+                let (tool, about) = (start_of(&call.tool, SUBJECT_BYTES), start_of(about, SUBJECT_BYTES));
+                let text = format!("{tool} {about} → {}", start_of(&call.result, TEXT_BYTES - SUBJECT_BYTES));
+                (if call.outcome == Outcome::Done { Kind::Call } else { Kind::Failure }, text)
+            }
+        };
+        Line { ordinal, kind, tokens: PartLoad::of(content).whole().tokens, text }
+    };
+    message.contents().map(line).collect()
+}
+
+fn start_of(text: &str, bytes: usize) -> String {
+    let text = text.trim();
+    let head = text::head(text, bytes);
+    let mut line = String::with_capacity(head.len() + 4);
+    for word in head.split_whitespace() {
+        line.extend([if line.is_empty() { "" } else { " " }, word]);
+    }
+    line + if head.len() < text.len() { "…" } else { "" }
+}

@@ -1,0 +1,65 @@
+//! Questions about one session that do not need the whole of it read.
+
+use rusqlite::OptionalExtension;
+use secateur_core::transcript::Message;
+
+use super::{Database, Error, SessionRow};
+use crate::Host;
+
+impl Host {
+    /// The table of messages, and the columns that order them.
+    fn messages(self) -> (&'static str, &'static str) {
+        match self {
+            Host::V1 => ("message", "time_created, id"),
+            Host::V2 => ("session_message", "seq"),
+        }
+    }
+}
+
+impl Database {
+    /// The messages after the one with this id, or none if there is no such message.
+    pub fn messages_after(&self, session: &SessionRow, id: &str) -> Result<Vec<Message>, Error> {
+        let (table, order) = session.host.messages();
+        let kind = if session.host == Host::V1 { "''" } else { "type" };
+        let later = format!(
+            "SELECT id, {kind}, data FROM {table} WHERE session_id = ?1
+            AND ({order}) > (SELECT {order} FROM {table} WHERE id = ?2 AND session_id = ?1) ORDER BY {order}"
+        );
+        let rows = self.rows(&later, (&session.id, id))?;
+        let stored = rows.into_iter().filter_map(|row| self.stored(session.host, row).transpose());
+        stored.map(|stored| Ok(stored?.message)).collect()
+    }
+
+    /// The first message that the user has undone, while they can still redo it.
+    pub fn undone_from(&self, session: &SessionRow) -> Result<Option<String>, Error> {
+        let table = if session.host == Host::V1 { "session" } else { "session_v2" };
+        let revert = format!("SELECT revert ->> 'messageID' FROM {table} WHERE id = ?");
+        Ok(self.db.query_row(&revert, [&session.id], |row| row.get(0))?)
+    }
+
+    /// When its first message was written, which a fork has in common with its original.
+    pub fn began(&self, session: &SessionRow) -> Result<Option<i64>, Error> {
+        Ok(self.stamps(session, 1)?.pop().map(|(_, time)| time))
+    }
+
+    /// The session that `fork` was copied from, where the host tells.
+    pub fn original(&self, fork: &SessionRow) -> Result<Option<String>, Error> {
+        if fork.host == Host::V1 {
+            return Ok(None);
+        }
+        let original = "SELECT fork_session_id FROM session_v2 WHERE id = ?";
+        Ok(self.db.query_row(original, [&fork.id], |row| row.get(0)).optional()?.flatten())
+    }
+
+    /// The ids of the messages that two sessions start with in common. A copy has a new id, but keeps its time.
+    pub fn copies(&self, original: &SessionRow, fork: &SessionRow) -> Result<Vec<(String, String)>, Error> {
+        let pairs = self.stamps(original, u32::MAX)?.into_iter().zip(self.stamps(fork, u32::MAX)?);
+        Ok(pairs.take_while(|(a, b)| a.1 == b.1).map(|(a, b)| (a.0, b.0)).collect())
+    }
+
+    fn stamps(&self, session: &SessionRow, most: u32) -> rusqlite::Result<Vec<(String, i64)>> {
+        let (table, order) = session.host.messages();
+        let stamps = format!("SELECT id, time_created FROM {table} WHERE session_id = ? ORDER BY {order} LIMIT ?");
+        self.db.prepare_cached(&stamps)?.query_map((&session.id, most), |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
+    }
+}

@@ -1,0 +1,146 @@
+//! `merge`, which closes a branch, and `decisions`, which lists what merges have left.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use secateur_core::branch::{Closing, Draft, Landed, Record, RecordKind, Status};
+use secateur_core::journal::{Action, Actor};
+use secateur_core::text::{count, inline};
+use serde_json::json;
+
+use super::cut::apply;
+use super::format::{local_time, table, wrote};
+use super::{Given, Outcome, Place, said};
+use crate::desk::Desk;
+use crate::folder::Folder;
+use crate::tree::{Family, HostRecord, Member, record};
+
+const EXPORT_NAME: &str = "secateur-decisions.md";
+const EXPORT_TITLE: &str = "<!-- Written by Secateur's `decisions --export`, which replaces this file. -->\n";
+
+#[derive(clap::Args)]
+pub struct MergeArgs {
+    /// Close it as rejected, with a note if you like; nothing lands
+    #[arg(long, value_name = "NOTE", num_args = 0.., conflicts_with_all = ["tournament", "outcome"])]
+    discard: Option<Vec<String>>,
+    /// Keep this branch, and reject the open ones that start at the same point
+    #[arg(long)]
+    tournament: bool,
+    /// Write the record yourself, with no model
+    #[arg(long, value_name = "TEXT", num_args = 1..)]
+    outcome: Vec<String>,
+    #[arg(long, value_name = "TEXT", num_args = 1.., requires = "outcome")]
+    why: Vec<String>,
+}
+
+/// The parent of a branch that can be merged.
+pub fn destination(family: &Family) -> Result<&Member> {
+    let parent = family.parent().context("This session is a trunk, so it has nothing to merge into.")?;
+    match family.current().status {
+        Status::Open | Status::Abandoned => Ok(parent),
+        status => bail!("This branch is already {status}. `undo` opens it again."),
+    }
+}
+
+pub fn merge(place: &Place, desk: &mut Desk, args: &MergeArgs, given: Given) -> Result<Outcome> {
+    let host = HostRecord::open(&place.paths, desk.store, &desk.row.directory);
+    let family = Family::of(desk.store, &host, &desk.row)?;
+    let (branch, parent, tournament) = (family.current(), destination(&family)?, args.tournament);
+    if tournament && family.rivals().next().is_none() {
+        bail!("No other open branch starts where this one does, so there is no tournament.");
+    }
+    let closing = |member: &Member, status, note: String| Closing { session: member.row.alias.clone(), status, note };
+    let details = json!({ "applied": true, "goto": parent.row.alias });
+    if let Some(note) = &args.discard {
+        let closes = vec![closing(branch, Status::Rejected, inline(&note.join(" "), 1_000))];
+        record::land(&mut desk.of(parent.row.clone())?, None, closes)?;
+        return said(format!("Discarded ⎇ {}. `undo` opens it again.", branch.name), details);
+    }
+
+    let line = if tournament { "merge --tournament" } else { "merge" }.to_owned();
+    let by_hand = (!args.outcome.is_empty()).then(|| record::of_outcome(&args.outcome.join(" "), &args.why.join(" ")));
+    let waiting = branch.branching.draft.as_ref().filter(|(length, draft)| {
+        given.confirmed && *length == desk.session.length() && draft.tournament == tournament
+    });
+    let Some(text) = by_hand.as_deref().or(given.draft).or(waiting.map(|(_, draft)| draft.text.as_str())) else {
+        let prompt = record::decision_prompt(desk, &host, &family, tournament)?;
+        return Ok(Outcome::Draft { prompt, model: desk.model.name.clone(), line });
+    };
+    let is_approved = given.confirmed || by_hand.is_some();
+    if is_approved || text.trim().is_empty() {
+        record::check(text)?;
+    }
+    let text = record::completed(desk, &family, text, tournament);
+    if !is_approved {
+        desk.commit(Actor::Host, Action::Draft(Draft { text: text.clone(), tournament }))?;
+        return Ok(Outcome::Review { text, line });
+    }
+
+    let losers = family.rivals().filter(|_| tournament);
+    let mut closes: Vec<_> =
+        losers.map(|loser| closing(loser, Status::Rejected, format!("lost to {}", branch.name))).collect();
+    let rejected =
+        if tournament { format!(", and rejected {}", count(closes.len() as u64, "other")) } else { String::new() };
+    closes.push(closing(branch, Status::Squashed, String::new()));
+    let record = Record { kind: RecordKind::Decision, branch: branch.name.clone(), text };
+    record::land(&mut desk.of(parent.row.clone())?, Some(record), closes)?;
+    let (from, to) = (&branch.name, &parent.name);
+    said(format!("Merged ⎇ {from} into {to}{rejected}. The model gets its ◆ record with the next request."), details)
+}
+
+#[derive(clap::Args)]
+pub struct DecisionsArgs {
+    /// Print the record of this number
+    #[arg(conflicts_with_all = ["export", "retire"])]
+    number: Option<u32>,
+    /// Write the decisions to a Markdown file
+    #[arg(long, value_name = "PATH", num_args = 0..=1, default_missing_value = EXPORT_NAME)]
+    export: Option<PathBuf>,
+    /// Take the record of this number out of the prompt
+    #[arg(long, value_name = "N", conflicts_with = "export")]
+    retire: Option<u32>,
+}
+
+pub fn decisions(place: &Place, desk: &mut Desk, args: &DecisionsArgs) -> Result<Outcome> {
+    let records = desk.session.state().branching.records.clone();
+    if let Some(number) = args.number.or(args.retire) {
+        let landed = records.iter().find(|landed| landed.number == number);
+        let landed = landed.with_context(|| format!("this session has no record {number}; `decisions` lists them"))?;
+        return match args.retire {
+            None => said(&landed.record.text, json!({})),
+            Some(_) if landed.retired => bail!("record {number} is out of the prompt already"),
+            Some(_) => apply(desk, Action::Retire { number }, &format!("Record {number} is out of the prompt.")),
+        };
+    }
+    if let Some(path) = &args.export {
+        return export(&place.directory.join(path), &records);
+    }
+    let row = |Landed { number, time, record, retired, .. }: &Landed| {
+        let mark = if record.kind == RecordKind::Decision { "◆" } else { "≣" };
+        let gist = format!("{}{}", if *retired { "(retired) " } else { "" }, inline(record.gist(), 70));
+        vec![number.to_string(), local_time(*time), format!("{mark} {}", inline(&record.branch, 30)), gist]
+    };
+    let listed = records.iter().map(|Landed { number, time, record, retired, .. }| {
+        json!({ "number": number, "time": time, "kind": record.kind, "branch": record.branch, "text": record.text, "retired": retired })
+    });
+    let text = match records.is_empty() {
+        true => "No branch has been merged into this session.".to_owned(),
+        false => table("rlll", &records.iter().map(row).collect::<Vec<_>>()) + "`decisions N` prints one.",
+    };
+    said(text, json!({ "decisions": listed.collect::<Vec<_>>() }))
+}
+
+fn export(path: &std::path::Path, records: &[Landed]) -> Result<Outcome> {
+    let decisions = records.iter().map(|landed| &landed.record).filter(|record| record.kind == RecordKind::Decision);
+    let texts: Vec<_> = decisions.map(|record| record.text.as_str()).collect();
+    if texts.is_empty() {
+        bail!("No branch has been merged into this session, so there is nothing to export.");
+    }
+    let name = path.file_name().and_then(|name| name.to_str()).context("name a file to write")?;
+    let folder = Folder::chosen(path.parent().unwrap_or(path))?;
+    if folder.read(name)?.is_some_and(|text| !text.starts_with(EXPORT_TITLE.trim_end())) {
+        bail!("{} is not an export of decisions, so it is left alone; name another file", path.display());
+    }
+    let path = folder.write(name, format!("{EXPORT_TITLE}\n{}", texts.join("\n")))?;
+    said(wrote(std::slice::from_ref(&path)), json!({ "path": path }))
+}

@@ -1,0 +1,82 @@
+//! Gives a fork its parent's state before its first request, so that it can be seen and steered at once.
+
+use anyhow::Result;
+use secateur_core::journal::{self, Action, Actor};
+use secateur_core::transcript::Millis;
+use secateur_opencode::database::Database;
+use secateur_store::{Origin, SessionRow, Store, Writer};
+
+use super::host::{FOLLOWER, HostRecord};
+
+/// Makes the writer's empty session a fork of `parent`. Of the `shared` messages, the newest may not be stored yet.
+pub fn inherit(
+    store: &Store,
+    writer: &Writer,
+    parent: &SessionRow,
+    shared: u32,
+    now: Millis,
+) -> secateur_store::Result<()> {
+    writer.inherit(parent, shared)?;
+    let mut inherited = store.journal(parent.id)?;
+    inherited.retain(|operation| operation.anchor <= shared);
+    let forked = Action::Forked { parent: parent.alias.clone(), shared };
+    writer.append(&journal::next(&inherited, None, shared, now, Actor::Host, forked), None)
+}
+
+/// Takes in the host's session `fork`. Without `shared`, the host's database tells how much of `parent` it copied.
+pub fn adopt(
+    store: &Store,
+    host: &HostRecord,
+    parent: &SessionRow,
+    fork: &str,
+    shared: Option<u32>,
+    now: Millis,
+) -> Result<SessionRow> {
+    let row = store.ensure_session(Origin { alias: fork, directory: &parent.directory, parent: None })?;
+    if row.revision > 0 {
+        return Ok(row);
+    }
+    let copies = host.copies(&parent.alias, fork);
+    let copy_of = |alias: &String| {
+        let (id, place) = alias.split_at(alias.find(FOLLOWER).unwrap_or(alias.len()));
+        copies.get(id).map(|copy| format!("{copy}{place}"))
+    };
+    let mut aliases = store.aliases(parent.id)?;
+    aliases.extend(host.end(store, parent)?.unsent.into_iter().map(|(_, message)| message.header.alias));
+    let copied = || aliases.iter().rposition(|alias| copy_of(alias).is_some()).map_or(0, |last| last as u32 + 1);
+    let shared = shared.unwrap_or_else(copied);
+    let renamed = aliases.iter().take(shared as usize).map(|alias| copy_of(alias).unwrap_or_else(|| alias.clone()));
+
+    let writer = store.write(row.id, row.revision)?;
+    inherit(store, &writer, parent, shared, now)?;
+    writer.rename(0, &renamed.collect::<Vec<_>>())?;
+    writer.commit()?;
+    Ok(store.session(fork)?.unwrap_or(row))
+}
+
+/// Takes in the forks that the host made in the tree of `session`, which may be one of them.
+pub fn adopt_host_forks(store: &Store, host: &HostRecord, session: &str, now: Millis) -> Result<()> {
+    let began = |alias: &str| host.ask(alias, Database::began).flatten();
+    let mut forks: Vec<_> =
+        host.sessions.iter().filter(|fork| fork.forked.is_some() && fork.parent.is_none()).collect();
+    forks.sort_by_key(|fork| fork.forked);
+    for fork in forks {
+        if store.session(&fork.id)?.is_some() || began(&fork.id).is_none_or(|time| began(session) != Some(time)) {
+            continue;
+        }
+        // OpenCode 1 names no original. It is the one with most in common, and then the one that the title names.
+        let likeliest = || {
+            let earlier = host.sessions.iter().rev().filter(|other| other.forked < fork.forked);
+            let kin = earlier.filter(|other| began(&other.id) == began(session));
+            let fit = |other: &&secateur_opencode::database::SessionRow| {
+                (host.copies(&other.id, &fork.id).len(), fork.title.starts_with(&other.title))
+            };
+            kin.max_by_key(fit).map(|other| other.id.clone())
+        };
+        let original = host.ask(&fork.id, Database::original).flatten().or_else(likeliest);
+        if let Some(parent) = original.map(|alias| store.session(&alias)).transpose()?.flatten() {
+            crate::desk::retrying(|| adopt(store, host, &parent, &fork.id, None, now))?;
+        }
+    }
+    Ok(())
+}

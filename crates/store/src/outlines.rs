@@ -1,0 +1,36 @@
+//! What the tree screen lists: each message in brief, and each session's forks.
+
+use std::ops::Range;
+
+use secateur_core::outline::Line;
+use secateur_core::transcript::Header;
+
+use crate::{Result, SessionId, Store, json_column};
+
+pub struct Outlined {
+    pub number: u32,
+    pub header: Header,
+    pub lines: Vec<Line>,
+}
+
+impl Store {
+    pub fn outlines(&self, session: SessionId, numbers: Range<u32>) -> Result<Vec<Outlined>> {
+        let range = "SELECT number, alias, header, outline FROM message
+            WHERE session = ? AND number >= ? AND number < ? ORDER BY number";
+        self.query(range, (session, numbers.start, numbers.end), |row| {
+            let header = Header { alias: row.get(1)?, ..json_column(row, 2)? };
+            Ok(Outlined { number: row.get(0)?, header, lines: json_column(row, 3)? })
+        })
+    }
+
+    pub fn last_outline(&self, session: SessionId) -> Result<Option<Outlined>> {
+        let last = self.query("SELECT max(number) FROM message WHERE session = ?", [session], |row| Ok(row.get(0)?))?;
+        let Some(&Some(last)) = last.first() else { return Ok(None) };
+        Ok(self.outlines(session, last..u32::MAX)?.pop())
+    }
+
+    /// Oldest first.
+    pub fn forks_of(&self, alias: &str) -> Result<Vec<String>> {
+        self.query("SELECT alias FROM session WHERE forked_from = ? ORDER BY id", [alias], |row| Ok(row.get(0)?))
+    }
+}

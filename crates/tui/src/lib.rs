@@ -1,0 +1,1 @@
+//! Secateur's screens: state and keys in, cells and intents out.
