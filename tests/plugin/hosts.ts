@@ -10,7 +10,7 @@ export type Row = { id: string; time: number; tokens?: number } & (
     }
   | { kind: "compaction"; tailFrom?: string }
 )
-export type Chat = { id: string; rows: Row[]; forkOf?: string }
+export type Chat = { id: string; rows: Row[]; forkOf?: string; parent?: string }
 
 export const WINDOW = 60_000
 const model = {
@@ -37,9 +37,10 @@ function sinceCompaction({ rows }: Chat) {
 
 export async function opencode1(): Promise<Host> {
   const notices: string[] = []
+  const parents = new Map<string, string>()
   const client = {
     config: { providers: async () => ({ data: { providers: [{ id: "p", models: { "claude-4": model } }] } }) },
-    session: { get: async () => ({ data: {} }) },
+    session: { get: async ({ path }) => ({ data: { parentID: parents.get(path.id) } }) },
     tui: { showToast: async ({ body }) => void (body.variant === "warning" && notices.push(body.message)) },
     app: { log: async () => ({}) },
   }
@@ -74,6 +75,7 @@ export async function opencode1(): Promise<Host> {
     return [{ info: { ...info, role: "assistant", tokens: { input: row.tokens, output: 20 } }, parts }]
   }
   const transform = async (chat: Chat, rows: Row[]) => {
+    parents.set(chat.id, chat.parent)
     const messages = rows.flatMap((row) => messagesOf(chat, row))
     await hooks["experimental.chat.messages.transform"]({}, { messages })
     return messages.flatMap(({ info, parts }) =>
@@ -116,6 +118,7 @@ export async function opencode2(options?: object) {
       synthetic: async ({ text }) => resumed.push(text),
       hook: async (name, hook) => Object.assign(hooks, { [name]: hook }),
       get: async ({ sessionID }) => ({
+        parentID: chats.get(sessionID)?.parent,
         fork: chats.get(sessionID)?.forkOf && { sessionID: chats.get(sessionID).forkOf },
       }),
     },
