@@ -11,6 +11,7 @@ use crate::redact::{quote, redact};
 
 /// A longer prompt is a pasted document or a template, whose sentences nobody typed twice.
 const MAX_PROMPT_BYTES: usize = 2_000;
+const MAX_REPORTED: usize = 10;
 const SENTENCE_BYTES: std::ops::RangeInclusive<usize> = 12..=220;
 
 static RULE: Cue = Cue::new(
@@ -58,17 +59,23 @@ pub fn repeated(digests: &[Digest]) -> Vec<Repeated> {
     repeated
 }
 
-/// A diff that appends the rules given in `project`, or in several projects, that its `AGENTS.md` lacks.
-///
-/// It has no context lines, so nothing of the file gets into a report.
-pub fn patch(repeated: &[Repeated], project: &Path, agents_md: Option<&str>) -> Option<String> {
+pub(crate) fn commonest(digests: &[Digest]) -> Vec<Repeated> {
+    repeated(digests).into_iter().take(MAX_REPORTED).collect()
+}
+
+/// The rules given in `project`, or in several projects, that its `AGENTS.md` lacks.
+pub fn lacking(repeated: &[Repeated], project: &Path, agents_md: Option<&str>) -> Vec<Repeated> {
     let present = normalise(agents_md.unwrap_or(""));
     let applies = |rule: &&Repeated| {
         rule.projects.len() > 1 || rule.projects.iter().any(|directory| Path::new(directory).starts_with(project))
     };
     let is_new = |rule: &&Repeated| !present.contains(&normalise(&rule.text)) && !rule.text.contains("[redacted:");
-    let rules: String =
-        repeated.iter().filter(applies).filter(is_new).map(|rule| format!("+- {}\n", rule.text)).collect();
+    repeated.iter().filter(applies).filter(is_new).cloned().collect()
+}
+
+/// A diff that appends the rules. It has no context lines, so nothing of the file gets into a report.
+pub(crate) fn patch(rules: &[Repeated], agents_md: Option<&str>) -> Option<String> {
+    let rules: String = rules.iter().map(|rule| format!("+- {}\n", rule.text)).collect();
     let old_lines = agents_md.map_or(0, |text| text.lines().count());
     let added = format!("{}+## Standing instructions\n+\n{rules}", if old_lines > 0 { "+\n" } else { "" });
     let old = if agents_md.is_some() { "a/AGENTS.md" } else { "/dev/null" };

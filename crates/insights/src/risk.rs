@@ -1,6 +1,6 @@
 //! Scores four ways in which a context goes bad, for one session or many.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use secateur_core::text::{count, thousands};
 use serde::Serialize;
@@ -52,12 +52,12 @@ pub struct Risk {
 #[derive(Clone, Debug, Serialize)]
 pub struct Signal {
     pub score: u32,
+    pub level: Level,
     pub text: String,
-    #[serde(skip)]
-    action: Action,
+    pub action: Action,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Action {
     pub command: &'static str,
     pub effect: &'static str,
@@ -68,7 +68,7 @@ const GUARD: Action =
 const CROP: Action =
     Action { command: "secateur crop --auto --apply", effect: "covers stale results; they can be recalled" };
 const CONSUMERS: Action = Action { command: "secateur consumers", effect: "lists what takes the most room" };
-const INSIGHTS: Action =
+pub(crate) const INSIGHTS: Action =
     Action { command: "secateur insights", effect: "lists the costliest files, and drafts rules for AGENTS.md" };
 const NOW: Action = Action { command: "secateur now", effect: "folds old steps at once" };
 const INSTALL: Action = Action { command: "secateur install", effect: "keeps long sessions small from now on" };
@@ -81,18 +81,36 @@ fn signal(value: f64, limits: [f64; 2], text: String, action: Action) -> Signal 
     } else {
         YELLOW_SCORE + (RED_SCORE - YELLOW_SCORE) * (value - yellow) / (red - yellow)
     };
-    Signal { score: score.min(100.0) as u32, text, action }
-}
-
-fn risk(category: &'static str, title: &'static str, meaning: &'static str, mut evidence: Vec<Signal>) -> Risk {
-    evidence.sort_by_key(|signal| std::cmp::Reverse(signal.score));
-    let Signal { score, action, .. } = evidence[0];
-    let risk_level = match f64::from(score) {
+    let level = match score {
         RED_SCORE.. => Level::Red,
         YELLOW_SCORE.. => Level::Yellow,
         _ => Level::Green,
     };
-    Risk { category, title, meaning, risk_level, score, evidence, recommended_action: action }
+    Signal { score: score.min(100.0) as u32, level, text, action }
+}
+
+fn risk(category: &'static str, title: &'static str, meaning: &'static str, mut evidence: Vec<Signal>) -> Risk {
+    evidence.sort_by_key(|signal| std::cmp::Reverse(signal.score));
+    let Signal { score, level, action, .. } = evidence[0];
+    Risk { category, title, meaning, risk_level: level, score, evidence, recommended_action: action }
+}
+
+/// Of equals, the first.
+pub fn worst(risks: &[Risk; 4]) -> &Risk {
+    risks.iter().fold(&risks[0], |worst, risk| if risk.score > worst.score { risk } else { worst })
+}
+
+/// The worst first.
+pub(crate) fn signals(risks: &[Risk]) -> Vec<Signal> {
+    let mut signals: Vec<_> = risks.iter().flat_map(|risk| risk.evidence.clone()).collect();
+    signals.sort_by_key(|signal| std::cmp::Reverse(signal.score));
+    signals
+}
+
+/// [`signals`], with one for each action.
+pub(crate) fn worst_by_action(risks: &[Risk]) -> Vec<Signal> {
+    let mut seen = BTreeSet::new();
+    signals(risks).into_iter().filter(|signal| seen.insert(signal.action.command)).collect()
 }
 
 /// Fade, pollution, knowledge bottleneck and overload, in that order.

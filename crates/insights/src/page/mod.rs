@@ -9,6 +9,7 @@ use secateur_core::text;
 use crate::digest::Summary;
 use crate::figures::{self, brief_amount, share};
 use crate::report::{Budget, Coverage, Insights, Saving, Spend};
+use crate::risk::Level;
 
 /// The page lists the newest sessions, and the JSON all of them.
 const MAX_SESSIONS: usize = 50;
@@ -66,6 +67,12 @@ pub fn findings(unit: Unit, spend: &Spend) -> Vec<String> {
 
 fn cost_of(session: &Summary) -> String {
     session.cost.iter().map(|(unit, cost)| brief_amount(*cost, *unit)).collect::<Vec<_>>().join(" + ")
+}
+
+/// For the start of a sentence.
+fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// `tool_failure` as `tool failure`.

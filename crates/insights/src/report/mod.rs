@@ -2,12 +2,14 @@
 
 mod activity;
 mod budget;
+mod examples;
 mod spend;
 
 use std::collections::BTreeMap;
 
 use jiff::tz::TimeZone;
 use secateur_core::model::Unit;
+use secateur_core::transcript::Millis;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::{Digest, Summary};
@@ -15,12 +17,11 @@ use crate::figures::share;
 use crate::instructions::{self, Repeated};
 use crate::redact::quote;
 pub use activity::{Day, Visuals, Week};
-pub use budget::{Budget, Load};
+pub use budget::{Budget, Check, Load, Readiness, SessionLoad, Status};
+pub use examples::{Example, Examples, QuickWin, Strength};
 pub use spend::{Curve, Item, Saving, Spend, worth_replaying};
 
 const MAX_COUNTS: usize = 20;
-const MAX_INSTRUCTIONS: usize = 10;
-const EXAMPLES_PER_FRICTION: usize = 2;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -34,6 +35,17 @@ pub struct Insights {
     pub examples: Examples,
     /// Newest first.
     pub sessions: Vec<Summary>,
+    pub metadata_only_sessions: Vec<Listed>,
+}
+
+/// A session that the host lists, and whose messages are damaged or missing. It counts in no total.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Listed {
+    pub id: String,
+    pub title: String,
+    pub directory: String,
+    pub updated: Millis,
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,6 +62,8 @@ pub struct Meta {
     pub average_session_length: f64,
     /// The first and the last active day.
     pub date_range: Option<[String; 2]>,
+    /// The share of the chosen sessions and exports that could be read.
+    pub export_coverage: f64,
     #[serde(flatten)]
     pub coverage: Coverage,
 }
@@ -63,6 +77,9 @@ pub struct Coverage {
     pub left_out: u64,
     /// Each session that could not be read, with the reason.
     pub diagnostics: Vec<String>,
+    pub unreadable: u64,
+    #[serde(skip)]
+    pub metadata_only: Vec<Listed>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,29 +103,15 @@ pub struct Count {
     pub count: u32,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Examples {
-    pub frictions: Vec<Example>,
-    /// A diff for the working directory's `AGENTS.md`.
-    pub agents_patch: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Example {
-    pub label: String,
-    pub evidence: String,
-    pub session: String,
-}
-
 impl Insights {
-    pub fn new(digests: &[Digest], coverage: Coverage, zone: &TimeZone) -> Insights {
+    pub fn new(digests: &[Digest], mut coverage: Coverage, zone: &TimeZone) -> Insights {
         let mut sessions: Vec<_> = digests.iter().map(|digest| digest.session.clone()).collect();
         sessions.sort_by_key(|session| std::cmp::Reverse(session.updated));
         let visuals = Visuals::new(digests, zone);
         let sum = |field: fn(&Summary) -> u32| sessions.iter().map(|session| u64::from(field(session))).sum::<u64>();
         let mean = |field| share(sum(field) as f64, sessions.len() as f64);
         let days = &visuals.daily_activity;
+        let metadata_only_sessions = std::mem::take(&mut coverage.metadata_only);
         let meta = Meta {
             sessions: sessions.len() as u64,
             messages: sum(|session| session.messages),
@@ -118,18 +121,19 @@ impl Insights {
             friction_rate: mean(|session| (!session.frictions.is_empty()).into()),
             average_session_length: mean(|session| session.messages),
             date_range: days.first().zip(days.last()).map(|(first, last)| [first.date.clone(), last.date.clone()]),
+            export_coverage: 1.0
+                - share(coverage.unreadable as f64, (sessions.len() as u64 + coverage.unreadable) as f64),
             coverage,
         };
-        let mut repeated_instructions = instructions::repeated(digests);
-        repeated_instructions.truncate(MAX_INSTRUCTIONS);
         Insights {
             meta,
             spend: spend::by_unit(digests),
             counts: Counts::new(digests),
             visuals,
-            repeated_instructions,
-            examples: Examples { frictions: friction_examples(&sessions), agents_patch: None },
+            repeated_instructions: instructions::commonest(digests),
+            examples: Examples::new(digests, &sessions),
             sessions,
+            metadata_only_sessions,
         }
     }
 }
@@ -166,18 +170,4 @@ fn ranked<K: Ord>(items: impl Iterator<Item = (K, f64)>) -> Vec<(K, f64)> {
     let mut sums: Vec<_> = sums.into_iter().collect();
     sums.sort_by(|a, b| b.1.total_cmp(&a.1));
     sums
-}
-
-fn friction_examples(sessions: &[Summary]) -> Vec<Example> {
-    let mut by_label: BTreeMap<&str, Vec<Example>> = BTreeMap::new();
-    for session in sessions {
-        for friction in &session.frictions {
-            let examples = by_label.entry(&friction.label).or_default();
-            if examples.len() < EXAMPLES_PER_FRICTION {
-                let (label, evidence) = (friction.label.clone(), friction.evidence.clone());
-                examples.push(Example { label, evidence, session: session.title.clone() });
-            }
-        }
-    }
-    by_label.into_values().flatten().collect()
 }

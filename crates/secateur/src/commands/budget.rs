@@ -6,13 +6,16 @@ use anyhow::Result;
 use secateur_core::settings::Settings;
 use secateur_core::text::count;
 use secateur_insights::page;
-use secateur_insights::report::Budget;
+use secateur_insights::report::{Budget, Readiness};
 use secateur_insights::risk::{Action, Risk};
+use secateur_store::Store;
 use serde::Serialize;
 
 use super::format::table;
 use super::history::{History, Options, closing_text};
+use super::shell::newest_session;
 use super::{Place, Report};
+use crate::survival::{Brief, readiness};
 
 const DEFAULT_DAYS: u32 = 14;
 
@@ -33,13 +36,22 @@ pub struct Scored {
 
 pub fn run(place: &Place, settings: &Settings, args: &Args) -> Result<Scored> {
     let History { digests, coverage, complete, .. } = History::read(place, settings, &args.options, DEFAULT_DAYS)?;
-    let report = Budget::new(&digests, coverage);
+    let report = Budget::new(&digests, coverage, current_readiness(place).filter(|_| !args.options.names_exports()));
     let folder = args.options.folder(place)?;
     let files = vec![
         folder.write("context-budget-report.html", page::budget(&report))?,
         folder.write("context-budget.json", serde_json::to_vec_pretty(&report)?)?,
     ];
     Ok(Scored { report, files, complete })
+}
+
+/// A store that cannot be read is among the report's diagnostics already.
+fn current_readiness(place: &Place) -> Option<Readiness> {
+    let store = Store::open_existing(&place.paths.data_dir()).ok()??;
+    let row = newest_session(&store, &place.directory).ok()?;
+    let journal = store.journal(row.id).ok()?;
+    let brief = Brief::of(&row.alias, &store.resume(&row, &journal).ok()?, jiff::Timestamp::now().as_millisecond());
+    Some(readiness::of(&place.paths, &row, &brief, journal.len()))
 }
 
 fn risk_text(Risk { title, risk_level, score, evidence, recommended_action, .. }: &Risk) -> String {

@@ -2,64 +2,90 @@
 
 use anyhow::Result;
 use secateur_core::journal::{Action, Actor};
-use secateur_core::transcript::Millis;
+use secateur_core::text::thousands;
+use secateur_core::transcript::{Message, Recording};
+use secateur_core::view::View;
+use secateur_insights::digest::Digest;
+use secateur_insights::report::{Check, Status};
+use secateur_insights::risk::{self, Level};
 use serde::Serialize;
 
 use super::format::percent;
 use super::{Place, Report};
 use crate::desk::Desk;
-use crate::survival::guard_files::GuardFiles;
-use crate::survival::{Brief, snapshots};
+use crate::survival::{Brief, readiness};
 
 const CROWDED_SHARE: f64 = 0.8;
-const STALE_HOURS: Millis = 12;
 
 #[derive(Serialize)]
 pub struct Heartbeat {
     ok: bool,
-    problem: Option<String>,
+    level: Level,
+    problem: Option<&'static str>,
+    evidence: Option<String>,
     action: Option<String>,
 }
 
-/// What is wrong, and the command that clears it.
-type Problem = (String, &'static str);
+const HEALTHY: Heartbeat = Heartbeat { ok: true, level: Level::Green, problem: None, evidence: None, action: None };
+
+fn found(level: Level, problem: &'static str, evidence: String, action: String) -> Heartbeat {
+    Heartbeat { ok: false, level, problem: Some(problem), evidence: Some(evidence), action: Some(action) }
+}
+
+/// A monitor needs an answer in the same shape when there is nothing to look at.
+pub fn without_session(cause: &anyhow::Error) -> Heartbeat {
+    found(Level::Red, "There is no session to check.", cause.to_string(), "secateur doctor".to_owned())
+}
 
 pub fn run(place: &Place, desk: &Desk) -> Result<Heartbeat> {
-    let brief = Brief::of(&desk.row.alias, &desk.session, desk.now);
-    let off = desk.session.state().off.then(|| ("Secateur is switched off for this session.".to_owned(), "on"));
-    let unsaved = || unapplied_edits(place, desk, &brief).or_else(|| stale_snapshot(place, &brief));
-    let found = off.or(crowding(desk)?).or_else(|| desk.store.is_on_disk().then(unsaved)?);
-    let (problem, command) = found.unzip();
-    let action = command.map(|command| format!("secateur {command} --session {}", desk.row.alias));
-    Ok(Heartbeat { ok: problem.is_none(), problem, action })
+    let unsaved = || unsaved(place, desk).filter(|_| desk.store.is_on_disk());
+    Ok(switched_off(desk).or(needs_fold(desk)?).or_else(unsaved).unwrap_or(HEALTHY))
 }
 
-fn crowding(desk: &Desk) -> Result<Option<Problem>> {
-    let share = f64::from(desk.edited_view().load(desk.session.live()).tokens) / f64::from(desk.budget().hard.tokens);
+fn switched_off(desk: &Desk) -> Option<Heartbeat> {
+    let evidence = "`off` was given, so its whole history is sent.".to_owned();
+    let action = readiness::command_on(&desk.row, "on");
+    desk.session.state().off.then(|| found(Level::Red, "Secateur is switched off for this session.", evidence, action))
+}
+
+fn needs_fold(desk: &Desk) -> Result<Option<Heartbeat>> {
+    let view = desk.edited_view();
+    let Some((problem, evidence)) = crowding(desk, &view).or_else(|| red_risk(desk, &view)) else { return Ok(None) };
     let is_folding = desk.session.state().fold_asked > desk.session.snapshot().applied;
-    let can_be_cleared = share > CROWDED_SHARE && !is_folding && desk.preview(Actor::User, &Action::Fold)?.saved > 0;
-    Ok(can_be_cleared.then(|| (format!("The history takes {} of its room.", percent(share)), "now")))
+    let can_be_cleared = !is_folding && desk.preview(Actor::User, &Action::Fold)?.saved > 0;
+    Ok(can_be_cleared.then(|| found(Level::Red, problem, evidence, readiness::command_on(&desk.row, "now"))))
 }
 
-fn unapplied_edits(place: &Place, desk: &Desk, brief: &Brief) -> Option<Problem> {
-    let problem = match GuardFiles::existing(&place.paths, &desk.row)?.edits(brief) {
-        Ok(edits) if edits.is_empty() => return None,
-        Ok(_) => "The guard files have edits that the session lacks.".to_owned(),
-        Err(error) => format!("A guard file needs mending first: {error}."),
-    };
-    Some((problem, "guard --apply"))
+fn crowding(desk: &Desk, view: &View) -> Option<(&'static str, String)> {
+    let [used, room] = [view.load(desk.session.live()), desk.budget().hard].map(|load| desk.tokens(load.tokens));
+    let share = f64::from(used) / f64::from(room);
+    let evidence = format!("The history takes {} of its room of {} tokens.", percent(share), thousands(room));
+    (share > CROWDED_SHARE).then_some(("The prompt is crowded.", evidence))
 }
 
-fn stale_snapshot(place: &Place, brief: &Brief) -> Option<Problem> {
-    let problem = match snapshots::latest(&place.paths, &brief.session) {
-        None => "This session has no snapshot.".to_owned(),
-        Some(saved) if saved.memory != brief.memory => "The memory has changed since the last snapshot.".to_owned(),
-        Some(saved) if saved.messages != brief.messages && brief.time - saved.time > STALE_HOURS * 3_600_000 => {
-            format!("The last snapshot is over {STALE_HOURS} hours old, and the session has moved on.")
-        }
-        Some(_) => return None,
-    };
-    Some((problem, "guard --snapshot"))
+/// Scores only what the prompt still shows, since nothing could clear a risk that lies in the past.
+fn red_risk(desk: &Desk, view: &View) -> Option<(&'static str, String)> {
+    let shown = view.messages(desk.session.live()).map(|(_, entry, covers)| {
+        let whole = (0..).zip(&entry.message.parts).filter(|(ordinal, _)| !covers.contains_key(ordinal));
+        Message { header: entry.message.header.clone(), parts: whole.map(|(_, part)| part.clone()).collect() }
+    });
+    let mut messages: Vec<_> = shown.collect();
+    // A step from before the last rewrite reports a prompt that is no longer sent.
+    let older = view.messages(desk.session.live()).take_while(|(number, ..)| *number < view.upto).count();
+    messages[..older].iter_mut().for_each(|message| message.header.usage = None);
+    let risks = risk::assess(&[Digest::of(&Recording { messages, ..Recording::default() }, &desk.settings)]);
+    let worst = risk::worst(&risks);
+    let evidence = format!("{} scores {} of 100: {}.", worst.title, worst.score, worst.evidence[0].text);
+    (worst.risk_level == Level::Red).then_some(("The context budget is red.", evidence))
+}
+
+fn unsaved(place: &Place, desk: &Desk) -> Option<Heartbeat> {
+    let brief = Brief::of(&desk.row.alias, &desk.session, desk.now);
+    let warn = |problem, check: Check| Some(found(Level::Yellow, problem, check.detail, check.action?));
+    match readiness::guard_files(&place.paths, &desk.row, &brief) {
+        check if check.status == Status::Edited => warn("The guard files have edits that were not applied.", check),
+        _ => warn("No snapshot is current.", readiness::snapshot(&place.paths, &desk.row, &brief)),
+    }
 }
 
 impl Report for Heartbeat {
@@ -68,7 +94,11 @@ impl Report for Heartbeat {
     }
 
     fn text(&self) -> String {
-        let found = self.problem.as_ref().zip(self.action.as_ref());
-        found.map_or_else(|| "HEARTBEAT_OK".to_owned(), |(problem, action)| format!("{problem}\nRun `{action}`."))
+        match (self.problem, &self.evidence, &self.action) {
+            (Some(problem), Some(evidence), Some(action)) => {
+                format!("{}: {problem}\n{evidence}\nRun `{action}`.", self.level.name().to_uppercase())
+            }
+            _ => "HEARTBEAT_OK".to_owned(),
+        }
     }
 }

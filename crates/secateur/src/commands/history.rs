@@ -14,14 +14,14 @@ use secateur_core::transcript::{Millis, Recording};
 use secateur_insights::digest::Digest;
 use secateur_insights::redact::quote;
 use secateur_insights::replay::replay;
-use secateur_insights::report::{Coverage, worth_replaying};
+use secateur_insights::report::{Coverage, Listed, worth_replaying};
 use secateur_opencode::database::{self, Database, SessionRow};
 
 use secateur_store::Store;
 
 use super::Place;
 
-use crate::folder::Folder;
+use crate::folder::{self, Folder};
 
 const DAY: Millis = 86_400_000;
 /// Each thread holds a whole session.
@@ -44,6 +44,16 @@ pub struct Options {
 }
 
 impl Options {
+    pub fn names_exports(&self) -> bool {
+        !self.file.is_empty()
+    }
+
+    /// A file of the report as a word of a shell command in the working directory.
+    pub fn shown_path(&self, name: &str) -> String {
+        let path = self.out.clone().unwrap_or_else(|| folder::NAME.into()).join(name).display().to_string();
+        shlex::try_quote(&path).map_or_else(|_| name.to_owned(), Into::into)
+    }
+
     pub fn folder(&self, place: &Place) -> Result<Folder> {
         match &self.out {
             Some(out) => Folder::chosen(&place.directory.join(out)),
@@ -68,6 +78,14 @@ enum Source {
     Export(PathBuf),
 }
 
+impl Source {
+    fn listed(&self, reason: &str) -> Option<Listed> {
+        let Source::Row(SessionRow { id, title, directory, updated, .. }) = self else { return None };
+        let [id, title, directory] = [(id, 80), (title, 100), (directory, 400)].map(|(text, most)| quote(text, most));
+        Some(Listed { id, title, directory, updated: *updated, reason: reason.to_owned() })
+    }
+}
+
 struct Reader {
     database: PathBuf,
     directory: PathBuf,
@@ -79,7 +97,7 @@ impl History {
         let database = Database::path(&place.paths.host_data_dir());
         let reader = Reader { database, directory: place.directory.clone(), settings: settings.clone() };
 
-        let from_exports = !options.file.is_empty();
+        let from_exports = options.names_exports();
         let days = options.days.or((!from_exports).then_some(default_days));
         let since = days.map(|days| jiff::Timestamp::now().as_millisecond() - Millis::from(days) * DAY);
         let max_count = options.max_count.map_or(usize::MAX, |count| count as usize);
@@ -98,9 +116,15 @@ impl History {
         let mut read = Vec::new();
         for (source, digest) in sources.into_iter().zip(digests) {
             match digest {
-                Ok(digest) if digest.session.messages == 0 => {}
+                Ok(digest) if digest.session.messages == 0 => {
+                    coverage.metadata_only.extend(source.listed("no messages of its own"));
+                }
                 Ok(digest) => read.push((source, digest)),
-                Err(error) => coverage.diagnostics.push(quote(&error.to_string(), 400)),
+                Err(error) => {
+                    coverage.unreadable += 1;
+                    coverage.metadata_only.extend(source.listed("damaged"));
+                    coverage.diagnostics.push(quote(&error.to_string(), 400));
+                }
             }
         }
         if from_exports {

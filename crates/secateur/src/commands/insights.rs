@@ -61,8 +61,8 @@ fn analyse(place: &Place, settings: &Settings, options: &Options) -> Result<(Ins
     let mut report = Insights::new(&history.digests, history.coverage, &TimeZone::system());
     let rules = Some(place.directory.join("AGENTS.md")).filter(|path| path.is_file());
     let rules = rules.and_then(|path| read_text(&path).ok());
-    report.examples.agents_patch =
-        instructions::patch(&report.repeated_instructions, &place.directory, rules.as_deref());
+    let lacking = instructions::lacking(&report.repeated_instructions, &place.directory, rules.as_deref());
+    report.examples.offer_patch(lacking, rules.as_deref(), &options.shown_path(PATCH_NAME));
     Ok((report, history.complete))
 }
 
@@ -82,7 +82,7 @@ impl Report for Written {
     }
 
     fn text(&self) -> String {
-        let Insights { meta, spend, .. } = &self.report;
+        let Insights { meta, spend, examples, .. } = &self.report;
         let mut out = String::new();
         if meta.sessions > 0 {
             let totals = [(meta.sessions, "session"), (meta.messages, "message"), (meta.tool_calls, "tool call")];
@@ -92,6 +92,10 @@ impl Report for Written {
             out += &format!("{} in {}\n", brief_amount(spend.total, *unit), count(spend.sessions, "session"));
             out.extend(page::findings(*unit, spend).iter().map(|finding| format!("  {}\n", quote(finding, 400))));
             out.push('\n');
+        }
+        for win in &examples.quick_wins {
+            let [evidence, command, effect] = [&win.evidence, &win.command, &win.effect].map(|text| quote(text, 400));
+            out += &format!("Quick win: {evidence}.\n  `{command}` {effect}.\n\n");
         }
         out + &closing_text(meta.sessions, &meta.coverage, &self.files)
     }

@@ -13,7 +13,7 @@ use secateur_setup::Paths;
 use secateur_store::{SessionRow, Store};
 use serde_json::json;
 
-use super::{General, Given, OnSession, Outcome, Place, Reply, done, replay, said, setup};
+use super::{General, Given, OnSession, Outcome, Place, Reply, done, heartbeat, replay, said, setup};
 use crate::desk::{self, Desk};
 use crate::{config, scratch};
 
@@ -111,6 +111,9 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
         }
         Command::General(command) => {
             place().and_then(|place| command.run(&place, &settings(&place.paths, &place.directory), None))
+        }
+        Command::OnSession(command @ OnSession::Heartbeat) => {
+            on_session(&place()?, &command, &choice()?).or_else(|cause| done(&heartbeat::without_session(&cause)))
         }
         Command::OnSession(command) => on_session(&place()?, &command, &choice()?),
     }?;

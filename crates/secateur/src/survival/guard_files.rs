@@ -19,7 +19,7 @@ pub struct GuardFiles {
 
 /// What the user changed in one file.
 pub struct Edited {
-    name: &'static str,
+    pub name: &'static str,
     pub patch: Map<String, Value>,
 }
 
@@ -63,6 +63,14 @@ impl GuardFiles {
             }
         }
         Ok(edits)
+    }
+
+    /// Whether the files are as `refresh` would write them.
+    pub fn show(&self, brief: &Brief) -> bool {
+        let is_current = |(name, text): &(&str, String)| {
+            self.shown.read(name).ok().flatten().is_some_and(|shown| substance(&shown).eq(substance(text)))
+        };
+        render(brief).iter().all(is_current)
     }
 
     /// Writes every file but those with edits that are not among the `applied`.

@@ -40,6 +40,11 @@ pub fn keep(place: &Place, brief: &Brief) -> Result<()> {
     write(place, RESCUED, brief)
 }
 
+/// The project's last rescue, if it is of this session.
+pub(super) fn kept(paths: &Paths, row: &SessionRow) -> Option<Brief> {
+    read(&folder_of(paths, Path::new(&row.directory)).join(RESCUED)).filter(|brief| brief.session == row.alias)
+}
+
 /// Lets the next new session take up the project's last rescue, and returns that.
 pub fn offer(place: &Place, now: Millis) -> Result<Brief> {
     let brief = read(&folder_of(&place.paths, &place.directory).join(RESCUED))

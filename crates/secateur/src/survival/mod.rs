@@ -6,6 +6,7 @@
 mod brief;
 pub mod guard_files;
 pub mod handover;
+pub mod readiness;
 mod sheet;
 pub mod snapshots;
 pub mod summary;

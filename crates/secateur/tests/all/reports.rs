@@ -42,6 +42,9 @@ fn totals_cover_the_chosen_days_and_a_damaged_session_is_named_and_skipped() {
     let report = home.json(&["insights"]);
     let (meta, messages) = (&report["meta"], recording.messages.len());
     assert_eq!([&meta["sessions"], &meta["messages"], &meta["toolCalls"]], [2, 2 * messages, 2 * (messages - 2)]);
+    assert!((meta["exportCoverage"].as_f64().unwrap() - 2.0 / 3.0).abs() < 1e-9);
+    let listed = &report["metadataOnlySessions"];
+    assert_eq!(json!([listed[0]["id"], listed[0]["reason"], listed[1]]), json!(["ses_bad", "damaged", null]));
     assert_eq!(report["counts"]["agents"], json!([{ "name": "build", "count": 2 * (messages - 1) }]));
     assert!((report["spend"]["dollars"]["total"].as_f64().unwrap() - 0.02 * (messages - 1) as f64).abs() < 1e-9);
     assert_eq!(home.json(&["insights", "--days", "60"])["meta"]["sessions"], 3);
@@ -67,6 +70,47 @@ fn savings_come_from_the_store_where_it_has_them_and_from_a_replay_elsewhere() {
 }
 
 #[test]
+fn a_kind_of_task_is_working_if_most_of_its_sessions_end_well() {
+    let (home, db) = home_with_database();
+    let prompts =
+        [("Refactor holds", true), ("Refactor loans", true), ("Refactor fines", false), ("Fix the bug", false)];
+    for (days_ago, (prompt, finished)) in (0..).zip(prompts) {
+        let mut recording = Recording { title: prompt.to_owned(), ..session_saying(&home, prompt) };
+        recording.messages.drain(1..recording.messages.len() - usize::from(finished));
+        insert(&db, &format!("ses_{days_ago}"), &recording, days_ago);
+    }
+    let evidence = "2 of 3 sessions ended achieved, with no friction";
+    let expected = json!([{ "task": "refactor", "evidence": evidence, "session": "Refactor holds" }]);
+    assert_eq!(home.json(&["insights"])["examples"]["whatIsWorking"], expected);
+    assert!(written(&home, "insights-report.html").contains(evidence));
+}
+
+#[test]
+fn the_budget_ranks_its_signals_and_each_gap_in_readiness_names_its_cure() {
+    let (home, db) = home_with_database();
+    let recording = sample::session_of(8, 7);
+    insert(&db, "ses_a", &recording, 0);
+    let report = home.json(&["budget"]);
+    assert_eq!(report["sessionLoad"]["totalMessages"], recording.messages.len());
+    assert_eq!(report["signals"].as_array().unwrap().len(), 11);
+    assert_eq!(report["topRiskSources"][0]["score"], report["score"]);
+    assert_eq!(home.json(&["insights"])["examples"]["quickWins"][0]["command"], "secateur install");
+    assert!(report["guardStatus"].is_null());
+
+    home.live_through("ses_a", &sample::session_of(1, 7), 200_000);
+    for expected in ["missing", "stale"] {
+        for key in ["guardStatus", "situationStatus", "rescueReadiness"] {
+            let check = &home.json(&["budget"])[key];
+            // Saving a snapshot writes the guard files too, so those come first.
+            assert_eq!(check["status"], expected, "{key}");
+            home.json(&check["action"].as_str().unwrap().split(' ').skip(1).collect::<Vec<_>>());
+            assert_eq!(home.json(&["budget"])[key]["status"], "ready", "{key}");
+        }
+        home.run(&["objective", expected]);
+    }
+}
+
+#[test]
 fn no_secret_reaches_a_report() {
     let (home, db) = home_with_database();
     for (i, pattern) in PATTERNS.iter().chain(PATTERNS).enumerate() {
@@ -89,7 +133,10 @@ fn repeated_instructions_become_a_patch_that_is_not_applied() {
     insert(&db, "ses_a", &session_saying(&home, "Fix the fines. Never edit migrations. Use tabs in Makefiles."), 0);
     insert(&db, "ses_b", &session_saying(&home, "Add holds.\n- never edit migrations\n- use tabs in Makefiles"), 1);
     home.write("project/AGENTS.md", "# Rules\nUse tabs in Makefiles.\n");
-    home.run(&["insights"]);
+    let examples = &home.json(&["insights"])["examples"];
+    assert_eq!(examples["patchCandidates"].as_array().unwrap().len(), 1);
+    assert_eq!(examples["quickWins"][0]["command"], "patch -p1 < .secateur/AGENTS.patch");
+    assert_eq!(home.json(&["budget"])["repeatedInstructions"].as_array().unwrap().len(), 2);
     let rules = || fs::read_to_string(home.path("project/AGENTS.md")).unwrap();
     assert_eq!(rules().lines().count(), 2);
 

@@ -163,7 +163,33 @@ fn the_heartbeat_asks_for_a_fold_of_a_crowded_prompt_once() {
     home.live_through("ses_a", &sample::session_of(5, 7), 60_000);
     assert_eq!(home.json(&["heartbeat"])["action"], "secateur now --session ses_a");
     home.run(&["now"]);
-    assert_eq!(home.json(&["heartbeat"])["problem"], "This session has no snapshot.");
+    assert_eq!(home.json(&["heartbeat"])["evidence"], "This session has no snapshot.");
+}
+
+#[test]
+fn the_heartbeat_names_a_red_risk_until_a_fold_has_cleared_it() {
+    let home = Home::new();
+    home.write("project/.opencode/secateur.jsonc", r#"{ "mode": "manual" }"#);
+    let mut recording = sample::session_of(3, 7);
+    for part in recording.messages.iter_mut().flat_map(|message| &mut message.parts) {
+        if let Content::Call(call) = &mut part.content {
+            call.result = "the same long line again\n".repeat(100);
+        }
+    }
+    home.live_through("ses_a", &recording, 1_000_000);
+    let beat = home.json(&["heartbeat"]);
+    assert_eq!([&beat["level"], &beat["action"]], ["red", "secateur now --session ses_a"]);
+    assert!(beat["evidence"].as_str().unwrap().contains("repeated an earlier result"), "{beat}");
+    home.run(&["now"]);
+    assert_eq!(home.json(&["heartbeat"])["level"], "yellow");
+}
+
+#[test]
+fn the_heartbeat_answers_in_json_without_a_session() {
+    let home = Home::new();
+    let beat = home.json(&["heartbeat"]);
+    assert_eq!(json!([beat["ok"], beat["level"], beat["action"]]), json!([false, "red", "secateur doctor"]));
+    assert!(!home.run(&["heartbeat"]).succeeded);
 }
 
 #[test]
