@@ -1,5 +1,6 @@
 // Runs `secateur serve` and calls it. Every wait is bounded, and a dead engine is started again.
 import { type ChildProcess, spawn } from "node:child_process"
+import { existsSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import { type Notify, warning } from "./notices.ts"
 import { type Hello, type Methods, USUAL_WELCOME, VERSION, type Welcome } from "./wire.ts"
@@ -25,6 +26,15 @@ export class Death extends Error {}
 
 type Reply = { id: number | null; result?: unknown; error?: { code: number; message: string } }
 
+/** `install` puts it beside the plugin. npm puts this platform's package inside ours, or next to it. */
+function installedBinary(): string {
+  const { platform, arch } = process
+  const own = `opencode-secateur-${platform}-${arch}`
+  const within = (folder: string) =>
+    fileURLToPath(new URL(`${folder}/bin/secateur${platform === "win32" ? ".exe" : ""}`, import.meta.url))
+  return [`./node_modules/${own}`, `../${own}`].map(within).find(existsSync) ?? within("..")
+}
+
 class Process {
   failure?: Error
   private child?: ChildProcess
@@ -32,8 +42,7 @@ class Process {
   private calls = 0
 
   constructor() {
-    const installed = new URL(`../bin/secateur${process.platform === "win32" ? ".exe" : ""}`, import.meta.url)
-    const binary = process.env.SECATEUR_BIN || fileURLToPath(installed)
+    const binary = process.env.SECATEUR_BIN || installedBinary()
     const cannotStart = (error: Error) => this.end(new Error(`the engine cannot start (${error.message})`))
     try {
       this.child = spawn(binary, ["serve"], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true, env: process.env })

@@ -5,7 +5,7 @@ use std::path::Path;
 use secateur_config::printable;
 use serde::Serialize;
 
-use crate::entry::{Entry, Target};
+use crate::entry::{Entry, PACKAGE_NAME, Target, is_in_npm};
 use crate::host::{Host, tui_entries};
 use crate::host_config::Configs;
 use crate::paths::unique;
@@ -57,7 +57,9 @@ pub fn doctor(paths: &Paths, directory: &Path, bundle: &Bundle) -> Vec<Finding> 
     });
     let on_both = |check: &dyn Fn(&View) -> Vec<Finding>| combine(check(&one), check(&two));
 
-    let mut findings = on_both(&|view| view.unreadable_configs());
+    let listed_package = one.entries.iter().chain(&two.entries).find(|entry| entry.is_from_npm());
+    let mut findings = version(bundle, listed_package);
+    findings.extend(on_both(&|view| view.unreadable_configs()));
     findings.extend(on_both(&|view| view.registration()));
     findings.extend(on_both(&|view| view.tui_registration()));
     if one.entries.iter().chain(&two.entries).any(|entry| entry.is_installed_copy(&program)) {
@@ -66,6 +68,22 @@ pub fn doctor(paths: &Paths, directory: &Path, bundle: &Bundle) -> Vec<Finding> 
     findings.extend(or_ok(on_both(&|view| view.rivals()), "No other plugin rewrites the context."));
     findings.extend(or_ok(on_both(&|view| view.compaction()), "OpenCode's compaction is on as a backstop."));
     findings
+}
+
+/// Whether there is a newer one is not known, since Secateur never asks the network.
+fn version(bundle: &Bundle, listed_package: Option<&Entry>) -> Vec<Finding> {
+    let steps = match listed_package {
+        Some(entry @ Entry { target: Target::Package { .. }, .. }) => {
+            format!("list `{PACKAGE_NAME}@VERSION` in {}", entry.origin.display())
+        }
+        Some(entry) => format!("run `npm install {PACKAGE_NAME}@latest` for {}", entry.describe()),
+        None if is_in_npm(bundle.binary) => {
+            format!("run `npm install -g {PACKAGE_NAME}@latest`, then `secateur install`")
+        }
+        None => "repeat your `cargo install` or download a newer binary, then run `secateur install`".to_owned(),
+    };
+    let running = format!("This is Secateur {}, at {}.", bundle.version, bundle.binary.display());
+    vec![Finding::ok(&running), Finding::ok(&format!("To upgrade, {steps}, and restart OpenCode."))]
 }
 
 fn combine(one: Vec<Finding>, two: Vec<Finding>) -> Vec<Finding> {
@@ -146,7 +164,7 @@ impl View<'_> {
             (_, Some(removal)) => {
                 Finding::problem(&format!("Secateur is switched off by {}.", removal.describe()), "Remove that entry.")
             }
-            ([only], None) if only.is_installed_copy(self.program) => {
+            ([only], None) if only.is_installed_copy(self.program) || only.is_from_npm() => {
                 Finding::ok(&format!("Secateur is registered in {}.", only.origin.display()))
             }
             ([only], None) => Finding::warning(

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::paths::{Paths, normalize};
 use crate::program::Program;
 
-const PACKAGE_NAME: &str = "opencode-secateur";
+pub(crate) const PACKAGE_NAME: &str = "opencode-secateur";
 
 /// The keys under which a config lists plugins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,6 +93,11 @@ impl Entry {
         *path == installed || fs::canonicalize(path).is_ok_and(|real| fs::canonicalize(installed).ok() == Some(real))
     }
 
+    /// Whether this is Secateur's npm package, which brings its own binary.
+    pub fn is_from_npm(&self) -> bool {
+        self.is_secateur() && !matches!(&self.target, Target::Path(path) if !is_in_npm(path))
+    }
+
     /// Whether this is a copy of Secateur that loads, or that will once `install` has copied the program.
     pub fn provides_secateur(&self, program: &Program) -> bool {
         self.is_installed_copy(program) || self.is_secateur() && !self.is_missing()
@@ -142,6 +147,10 @@ impl Target {
             Self::Package { name: name_in_spec(spec).to_owned(), spec: spec.to_owned() }
         }
     }
+}
+
+pub(crate) fn is_in_npm(path: &Path) -> bool {
+    path.iter().any(|folder| folder == "node_modules")
 }
 
 /// The name in `@scope/name@1.0`, or the repository in `github:owner/name#main`.

@@ -1,4 +1,4 @@
-//! `secateur install`, `uninstall` and `doctor`.
+//! `secateur install`, `uninstall`, `doctor` and `completions`.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use secateur_store::Store;
 use serde::Serialize;
 
 use super::format::table;
-use super::{Place, Report};
+use super::{Outcome, Place, Report, said};
 use crate::{VERSION, config};
 
 macro_rules! plugin_files {
@@ -200,4 +200,10 @@ impl Report for Diagnosis {
         });
         lines.collect()
     }
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Result<Outcome> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut super::shell::grammar(), "secateur", &mut script);
+    said(String::from_utf8(script)?, serde_json::json!({}))
 }

@@ -40,6 +40,8 @@ enum Command {
     Replay(replay::Args),
     /// Replay a made-up session; needs no OpenCode and no key
     Demo,
+    /// Print a script that completes these commands in your shell
+    Completions { shell: clap_complete::Shell },
     /// Answer the plugin on standard input and output
     #[command(hide = true)]
     Serve,
@@ -63,13 +65,19 @@ struct Choice {
     yes: bool,
 }
 
-pub fn main() -> ExitCode {
-    use clap::{Args, CommandFactory, FromArgMatches};
+/// Every command and option that a shell has.
+pub fn grammar() -> clap::Command {
+    use clap::{Args, CommandFactory};
     let with_choice = |command: clap::Command| {
         let about = command.get_about().cloned().unwrap_or_default();
         if OnSession::has_subcommand(command.get_name()) { Choice::augment_args(command).about(about) } else { command }
     };
-    let matches = Cli::command().mut_subcommands(with_choice).get_matches();
+    Cli::command().mut_subcommands(with_choice)
+}
+
+pub fn main() -> ExitCode {
+    use clap::FromArgMatches;
+    let matches = grammar().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let choice = || Choice::from_arg_matches(matches.subcommand().map_or(&matches, |(_, matches)| matches));
     match run(cli, choice) {
@@ -100,6 +108,7 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
         Command::Doctor => done(&setup::doctor(&place()?)?),
         Command::Replay(args) => done(&replay::run(&place()?, &args)?),
         Command::Demo => done(&replay::demo()),
+        Command::Completions { shell } => setup::completions(shell),
         Command::Serve => {
             let input = io::BufReader::with_capacity(1 << 18, io::stdin());
             return Ok(crate::sidecar::serve(Paths::from_env()?, input, io::stdout().lock()).map(|()| true)?);

@@ -3,6 +3,7 @@ mod exports;
 mod generated;
 mod home;
 mod host_database;
+mod installation;
 #[cfg(unix)]
 mod projects;
 mod reports;

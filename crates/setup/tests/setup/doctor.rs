@@ -63,6 +63,12 @@ fn a_checkout_is_not_the_installed_copy() {
 }
 
 #[test]
+fn the_npm_package_is_a_sound_install() {
+    let listed = r#"{"plugin": ["opencode-secateur@1.0.0"]}"#;
+    assert_complaints(&Machine::new(&[(JSON, listed), (&JSON.replace("opencode.json", "tui.json"), listed)]), &[]);
+}
+
+#[test]
 fn a_hidden_list_is_found_and_installing_mends_it() {
     let machine = installed(&[(JSONC, r#"{"plugin": ["a"]}"#)]);
     assert_complaints(&machine, &["Problem: OpenCode 1: Secateur is not installed"]);
