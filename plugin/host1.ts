@@ -23,6 +23,7 @@ type Client = {
     delete(request: Path): Answer<unknown>
     fork(request: Path & { body: { messageID?: string } }): Answer<{ id: string }>
     update(request: Path & { body: { title: string } }): Answer<unknown>
+    abort(request: Path): Answer<unknown>
     messages(request: Path & { query: { limit: number } }): Answer<Message[]>
     prompt(request: Path & { body: object }): Answer<Message & { info: { error?: { data?: { message?: string } } } }>
     promptAsync(request: Path & { body: object }): Answer<unknown>
@@ -125,6 +126,7 @@ export async function server({ client, directory }: { client: Client; directory:
       prefix,
       prefixChars: null,
       system: systems.get(info?.sessionID ?? ""),
+      giveUp: () => bounded(client.session.abort({ path: { id: info?.sessionID ?? "" } })),
     }
   }
 

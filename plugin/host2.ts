@@ -5,10 +5,11 @@ import { withoutEngine } from "./fallback.ts"
 import { flattened, type Group, grouped, type Message, shapes } from "./messages2.ts"
 import { guarded, notifier, RPC } from "./notices.ts"
 import { type Family, type Request, remember, Sessions } from "./sessions.ts"
-import type { Cost, HostModel, Limit, Notice } from "./wire.ts"
+import type { Cost, HostModel, LastRequest, Limit, Notice } from "./wire.ts"
 
 const MAX_FORK_DEPTH = 16
 const MAX_USAGE_REPORTS = 500
+const TURN_ENDS = ["succeeded", "failed", "interrupted"].map((end) => `session.execution.${end}`)
 
 type Hook = {
   sessionID: string
@@ -19,7 +20,10 @@ type Hook = {
   result?: { summary: string }
 }
 type Model = { providerID: string; id: string; limit?: Limit; cost?: Cost[]; settings?: { cache?: { ttl?: string } } }
-type HostEvent = { type: string; data: { assistantMessageID?: string; tokens?: unknown } }
+type HostEvent = {
+  type: string
+  data: { sessionID: string; error?: { type: string; message: string }; assistantMessageID?: string; tokens?: unknown }
+}
 
 type Registry = { transform(edit: (registry: { add(entry: unknown): void }) => void): Promise<unknown> }
 
@@ -95,10 +99,16 @@ export async function setup(context: Context) {
   }
 
   const usage = new Map<string, unknown>()
+  const lastRequests = new Map<string, LastRequest>()
   const unloaded = new AbortController()
   async function watch() {
     for await (const { type, data } of context.event.subscribe({ signal: unloaded.signal })) {
       if (type === "model.updated" || type === "config.updated") models.clear()
+      if (TURN_ENDS.includes(type)) {
+        lastRequests.delete(data.sessionID)
+        if (data.error?.type === "provider.invalid-request")
+          remember(lastRequests, data.sessionID, { invalid: data.error.message }, MAX_USAGE_REPORTS)
+      }
       if (type !== "session.step.ended" || !data.assistantMessageID) continue
       remember(usage, data.assistantMessageID, data.tokens, MAX_USAGE_REPORTS)
     }
@@ -121,7 +131,9 @@ export async function setup(context: Context) {
           prefix: `${chars} ${Object.keys(event.tools)}`,
           system: event.system.map(({ text }) => text),
           prefixChars: Math.round(chars * 1.5),
+          lastRequest: lastRequests.get(event.sessionID),
         }
+        if (name === "context") remember(lastRequests, event.sessionID, "running", MAX_USAGE_REPORTS)
         const groups = await view(event, list, request)
         if (groups) event.messages = flattened(groups)
       }),

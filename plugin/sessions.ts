@@ -14,7 +14,11 @@ const MAX_MESSAGE_CHARS = 64_000_000
 const TRIES = 8
 const MAX_MIRRORS = 32
 
-export type Request = Pick<Render, "model" | "prefix" | "prefixChars"> & { system?: string[] }
+export type Request = Pick<Render, "model" | "prefix" | "prefixChars" | "lastRequest"> & {
+  system?: string[]
+  /** Ends the turn, on a host that would otherwise retry for ever. */
+  giveUp?(): Promise<unknown>
+}
 export type Family = Pick<Open, "parent" | "forkOf">
 
 /** What the engine has been told of the host's list. */
@@ -109,11 +113,12 @@ export class Sessions<M> {
     const systemChars = request.system?.reduce((sum, text) => sum + text.length, 0)
     const system = systemChars === mirror.systemChars ? undefined : request.system
     mirror.systemChars = systemChars
-    const { patch, notices } = await this.engine.call(
+    const { patch, hopeless, notices } = await this.engine.call(
       "render",
       await this.describe(session, list, keep, changed, { ...request, system }),
     )
     for (const notice of notices) this.notify(notice)
+    if (hopeless) await request.giveUp?.()
     const placed = patch ? place(patch, mirror.ids) : mirror.placed
     if (!placed) throw new Error("the engine's patch does not fit the host's messages")
     const isShown = (at: number) => at >= placed.from || placed.keptAt.includes(at)

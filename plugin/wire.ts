@@ -12,6 +12,8 @@ reserved?: number,
  */
 cacheTtl?: string, };
 
+export type LastRequest = "running" | { "invalid": string };
+
 export type Limit = { context?: number, input?: number, output?: number, };
 
 export type Cost = { input?: number, output?: number, cache?: CacheCost, tier?: Tier, };
@@ -88,13 +90,21 @@ prefixChars: number | null,
 /**
  * The system prompt, when it has changed.
  */
-system: Array<string> | null, };
+system: Array<string> | null, 
+/**
+ * OpenCode 1's messages say this themselves.
+ */
+lastRequest?: LastRequest, };
 
 export type Rendered = { 
 /**
  * Null while the last one holds.
  */
-patch: Patch | null, notices: Array<Notice>, };
+patch: Patch | null, 
+/**
+ * The host would compact and retry for ever.
+ */
+hopeless: boolean, notices: Array<Notice>, };
 
 export type Compacted = { 
 /**

@@ -20,8 +20,12 @@ export class Agent {
 
   constructor(readonly host: Awaited<ReturnType<typeof opencode2>>) {}
 
-  static async start(settings?: object) {
-    const agent = new Agent(await opencode2(settings))
+  static start(settings?: object) {
+    return Agent.on(opencode2(settings))
+  }
+
+  static async on(host: ReturnType<typeof opencode2>) {
+    const agent = new Agent(await host)
     running.push(agent)
     return agent
   }

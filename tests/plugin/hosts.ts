@@ -1,4 +1,5 @@
 // Stand-ins for both hosts, which pass one made-up history through the plugin's hooks.
+import { EventEmitter, on } from "node:events"
 import plugin from "../../plugin/server.ts"
 
 export type Row = { id: string; time: number; tokens?: number } & (
@@ -6,7 +7,7 @@ export type Row = { id: string; time: number; tokens?: number } & (
   | {
       kind: "step"
       text?: string
-      calls: { id: string; path: string; result: string; tool?: string; failed?: boolean }[]
+      calls: { id: string; path: string; result: string; tool?: string; input?: object; failed?: boolean }[]
     }
   | { kind: "compaction"; tailFrom?: string }
 )
@@ -102,7 +103,7 @@ export async function opencode1(): Promise<Host> {
 }
 
 /** OpenCode 2's stand-in also takes tool calls and commands. */
-export async function opencode2(options?: object) {
+export async function opencode2(options?: object, limit = model.limit) {
   const [toasts, resumed, drafts, answers] = [[], [], [], []]
   let server: Record<string, (input: object) => Promise<unknown>>
   let guard: (event: object) => Promise<unknown>
@@ -110,6 +111,7 @@ export async function opencode2(options?: object) {
   const hooks = {}
   const tools = {}
   const chats = new Map<string, Chat>()
+  const events = new EventEmitter()
   const stop = await plugin.setup({
     location: { directory: "/p" },
     options,
@@ -123,7 +125,7 @@ export async function opencode2(options?: object) {
       }),
     },
     model: {
-      list: async () => ({ data: [{ providerID: "p", id: "claude-4", limit: model.limit, cost: [model.cost] }] }),
+      list: async () => ({ data: [{ providerID: "p", id: "claude-4", limit, cost: [model.cost] }] }),
     },
     command: { transform: async () => {} },
     tool: {
@@ -132,7 +134,11 @@ export async function opencode2(options?: object) {
       },
       transform: async (edit) => edit({ add: (tool) => Object.assign(tools, { [tool.name]: tool }) }),
     },
-    event: { subscribe: async function* () {} },
+    event: {
+      async *subscribe() {
+        for await (const [event] of on(events, "event")) yield event
+      },
+    },
     rpc: {
       async register(_, handlers) {
         server = handlers
@@ -150,11 +156,11 @@ export async function opencode2(options?: object) {
     if (row.kind === "user") return user(row.text, row.synthetic ? undefined : {})
     if (row.kind === "compaction")
       return user(`<conversation-checkpoint>At ${row.time}.</conversation-checkpoint>`, { keepID: "" })
-    const calls = row.calls.map(({ id, path, tool }) => ({
+    const calls = row.calls.map(({ id, path, tool, input }) => ({
       type: "tool-call",
       id,
       name: tool ?? "read",
-      input: { path },
+      input: input ?? { path },
     }))
     const results = row.calls.map(({ id, result, failed }) => {
       return {
@@ -176,6 +182,8 @@ export async function opencode2(options?: object) {
   }
   const run = async (hook: string, chat: Chat) => {
     chats.set(chat.id, chat)
+    const { id: assistantMessageID, tokens: input } = chat.rows.at(-1) ?? {}
+    if (input) events.emit("event", { type: "session.step.ended", data: { assistantMessageID, tokens: { input } } })
     const { marker, newer } = sinceCompaction(chat)
     const messages = [...(marker ? [marker] : []), ...newer].flatMap(messagesOf)
     const event = {

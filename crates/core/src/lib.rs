@@ -7,6 +7,7 @@ pub mod checkpoint;
 pub mod edits;
 pub mod journal;
 pub mod ledger;
+pub mod limits;
 pub mod memory;
 pub mod meter;
 pub mod model;

@@ -29,6 +29,9 @@ pub struct Model {
     pub name: String,
     /// The prompt size at which the host compacts, or the user's own limit.
     pub window: u32,
+    /// The most history that the server has been found to take.
+    #[serde(default)]
+    pub max_bytes: Option<u64>,
     pub billing: Billing,
     pub cache_lifetime: Millis,
     pub reasoning: ReasoningRule,
@@ -135,6 +138,7 @@ impl Model {
         Model {
             name: format!("{}/{}", listing.provider, listing.id),
             window: [chosen.window, listing.trigger].into_iter().flatten().min().unwrap_or(ASSUMED_WINDOW),
+            max_bytes: None,
             billing,
             cache_lifetime: Millis::from(chosen.cache_minutes.unwrap_or(usual_minutes)) * 60_000,
             reasoning: family.reasoning,

@@ -5,12 +5,13 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::journal::Snapshot;
+use crate::limits::{Finding, Limits};
 use crate::memory::Facts;
 use crate::meter::{Meter, Scale};
 use crate::model::{Model, Rates, Unit};
 use crate::settings::Settings;
 use crate::state::State;
-use crate::transcript::{Content, Message, Millis, PartId, Role, Source, Usage};
+use crate::transcript::{Content, Header, Message, Millis, PartId, Role, Source, Usage};
 use crate::view::{Entry, Live};
 
 /// OpenCode 2 reports usage in events that can trail the next request.
@@ -54,6 +55,8 @@ pub struct Traffic {
     /// The parts of the host's system prompt, with their estimated sizes.
     pub system: Vec<(String, u32)>,
     meter: Meter,
+    #[serde(default)]
+    limits: Limits,
     /// The newest requests, oldest first.
     recent: Vec<Sent>,
     /// Requests up to this number were made by the session that this one was forked from.
@@ -191,9 +194,42 @@ impl Session {
 
     pub fn push(&mut self, message: Message) {
         self.prompts.extend(message.is_prompt().then_some(self.length));
+        let Header { overflow, compaction, .. } = message.header;
+        let follows_last_request = self.traffic.last().is_some_and(|sent| sent.length <= self.length);
+        if overflow && follows_last_request {
+            self.note_refusal();
+        }
+        if let Some(last) = self.traffic.recent.last().filter(|_| compaction && follows_last_request) {
+            self.traffic.limits.note_compaction(last);
+        }
         self.live.insert(self.length, Entry::new(message));
         self.length += 1;
         self.settle(self.length - 1);
+    }
+
+    /// Notes that the provider refused the last request as too large, unless that request has an answer.
+    pub fn note_refusal(&mut self) {
+        let Some(last) = self.traffic.recent.last() else { return };
+        if last.usage.is_none() && !self.live.range(last.length..).any(|(_, entry)| entry.message.is_step()) {
+            self.traffic.limits.note_refusal(last, self.snapshot.view.load(&self.live).bytes);
+        }
+    }
+
+    /// A listed model, within what its server has turned out to take.
+    pub fn limited(&self, model: Model) -> Model {
+        match self.last_sent_to(&model) {
+            Some(last) => self.traffic.limits.apply(model, last.seq + 1),
+            None => model,
+        }
+    }
+
+    /// What has come to light about this model's server since this was last asked.
+    pub fn take_finding(&mut self, model: &Model) -> Option<Finding> {
+        self.traffic.limits.take_finding().filter(|_| self.last_sent_to(model).is_some())
+    }
+
+    fn last_sent_to(&self, model: &Model) -> Option<&Sent> {
+        self.traffic.last().filter(|_| self.traffic.model.as_ref().is_some_and(|last| last.name == model.name))
     }
 
     /// Takes in the host's newer copy of a message that is not folded, and says whether anything in it changed.
@@ -213,13 +249,21 @@ impl Session {
         let header = &self.live[&number].message.header;
         let is_reply = header.role == Role::Assistant && !header.compaction;
         let Some(usage) = header.usage.filter(|usage| is_reply && usage.prompt() > 0) else { return };
-        let Traffic { recent, meter, .. } = &mut self.traffic;
+        let Traffic { recent, meter, limits, .. } = &mut self.traffic;
         let Some(at) = recent.iter().rposition(|sent| sent.length == number) else { return };
         if recent[at].usage.replace(usage).is_some() {
             return;
         }
         if recent[at + 1..].iter().all(|later| later.miss != Some(Miss::ModelSwitch)) {
-            meter.observe(recent[at].estimate, usage.prompt());
+            // At the start of a turn, some providers stop counting the reasoning of the last one.
+            let sent = &recent[at];
+            let extended = recent[..at].last().filter(|earlier| {
+                let starts_turn = self.prompts.iter().rfind(|prompt| **prompt < number) >= Some(&earlier.length);
+                !sent.rewritten && sent.miss.is_none() && !starts_turn
+            });
+            if limits.note_usage(sent, usage, extended) {
+                meter.observe(sent.estimate, usage.prompt());
+            }
         }
         let was_cached = |earlier: Usage| earlier.cache_read > 0 && usage.cache_read < earlier.prompt() / 2;
         if !recent[at].rewritten && recent[..at].last().and_then(|sent| sent.usage).is_some_and(was_cached) {
@@ -284,8 +328,9 @@ impl Session {
         };
         let traffic = &mut self.traffic;
         if sent.miss == Some(Miss::ModelSwitch) {
-            traffic.meter = Meter::default();
+            (traffic.meter, traffic.limits) = Default::default();
         }
+        traffic.limits.note_sent(&sent);
         traffic.model = Some(request.model.clone());
         request.prefix.clone_into(&mut traffic.prefix);
         traffic.recent.drain(..traffic.recent.len().saturating_sub(AWAITED_REPORTS - 1));

@@ -28,7 +28,7 @@ pub struct Header {
     pub usage: Option<Usage>,
     /// The host sends nothing older than this message, apart from a tail of its own choosing.
     pub compaction: bool,
-    /// It asks for a compaction because the provider refused the request as too long.
+    /// The provider refused the request as too large. This is the failed step, or asks for a compaction.
     pub overflow: bool,
     /// The user has erased our copy for good, so the host's is not taken in again.
     pub erased: bool,

@@ -4,7 +4,7 @@
 //! stand-in, so pairing and exact arguments need no check.
 
 use crate::model::ReasoningRule;
-use crate::transcript::{Content, Role};
+use crate::transcript::{Content, Role, Usage};
 use crate::view::{Covers, Entry, Live, StandIn, View};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -89,18 +89,25 @@ pub struct Reasoning {
     rule: ReasoningRule,
     open_turn: u32,
     newest_step: u32,
+    /// A step that broke off has a usage of zero, and the host may leave it out.
+    newest_finished_step: u32,
 }
 
 impl Reasoning {
     pub fn new(live: &Live, rule: ReasoningRule) -> Reasoning {
         let newest = |is: fn(&Entry) -> bool| live.iter().rfind(|(_, entry)| is(entry)).map_or(0, |(&n, _)| n);
-        Reasoning { rule, open_turn: newest(|e| e.message.is_prompt()), newest_step: newest(|e| e.message.is_step()) }
+        Reasoning {
+            rule,
+            open_turn: newest(|e| e.message.is_prompt()),
+            newest_step: newest(|e| e.message.is_step()),
+            newest_finished_step: newest(|e| e.message.is_step() && e.message.header.usage != Some(Usage::default())),
+        }
     }
 
     pub fn may_drop(&self, message: u32) -> bool {
         match self.rule {
             ReasoningRule::Keep => false,
-            ReasoningRule::KeepOpenTurn => message < self.open_turn && message != self.newest_step,
+            ReasoningRule::KeepOpenTurn => message < self.open_turn.min(self.newest_finished_step),
             ReasoningRule::Bound => true,
         }
     }

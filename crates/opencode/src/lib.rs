@@ -6,6 +6,7 @@ pub mod json;
 pub mod model;
 mod native;
 pub mod patch;
+pub mod refusal;
 pub mod system;
 mod tools;
 mod usage;

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use secateur_core::transcript::{Call, Content, Header, Media, Message, Outcome, Part, Role, Source};
 use secateur_core::view::Shown;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
@@ -41,7 +40,12 @@ pub struct Info<'a> {
     #[serde(borrow)]
     summary: Option<&'a RawValue>,
     finish: Option<String>,
-    error: Option<IgnoredAny>,
+    error: Option<Failure>,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    name: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -111,7 +115,8 @@ pub fn assemble(info: Info, parts: Vec<HostPart>) -> Stored {
         model: info.provider.zip(info.model).map(|(provider, model)| format!("{provider}/{model}")),
         usage: info.tokens.map(Into::into),
         compaction: is_summary && info.error.is_none() && info.finish.is_some(),
-        overflow: parts.iter().any(|part| part.kind == "compaction" && part.overflow == Some(true)),
+        overflow: parts.iter().any(|part| part.kind == "compaction" && part.overflow == Some(true))
+            || info.error.is_some_and(|error| error.name.as_deref() == Some("ContextOverflowError")),
         erased: false,
     };
     let sent = parts.into_iter().enumerate().filter(|_| is_sent);

@@ -36,7 +36,7 @@ export class HostServer {
     const { root, environment } = this.#sandbox
     const files = new Bun.Glob("opencode/log/*").scanSync({ cwd: environment.XDG_DATA_HOME, absolute: true })
     const lines = [join(root, "host.log"), ...files].flatMap((file) => readFileSync(file, "utf8").split("\n"))
-    return lines.filter((line) => /^secateur: |WARN.*secateur/.test(line))
+    return lines.filter((line) => (this.#host.generation === 1 ? /level=WARN/ : /^secateur: /).test(line))
   }
 
   async start(): Promise<void> {

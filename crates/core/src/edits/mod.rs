@@ -100,6 +100,18 @@ pub struct Drop {
     pub number: Option<u32>,
     pub actor: Actor,
     pub decompressed: bool,
+    /// Who last decompressed it.
+    decompressor: Actor,
+}
+
+/// Why a message has to be sent. When the window is tight, the first of these outlast the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    UserPin,
+    UserRestore,
+    ModelPin,
+    /// It has no budget of its own and never ends, so it only gets the room that is to spare.
+    ModelRestore,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,7 +139,13 @@ impl Edits {
                 self.keeps.retain(|part, (keep, _)| {
                     *keep == Keep::Pinned || !dropped.messages.contains(&part.message) || dropped.spared.contains(part)
                 });
-                self.drops.push(Drop { dropped: dropped.clone(), number, actor, decompressed: false });
+                self.drops.push(Drop {
+                    dropped: dropped.clone(),
+                    number,
+                    actor,
+                    decompressed: false,
+                    decompressor: actor,
+                });
             }
             Edit::Restore(parts) | Edit::Pin(parts) => {
                 for part in parts {
@@ -145,6 +163,7 @@ impl Edits {
             Edit::Decompress(wanted) | Edit::Recompress(wanted) => {
                 if let Some(drop) = self.drops.iter_mut().rfind(|drop| drop.number == Some(*wanted)) {
                     drop.decompressed = matches!(edit, Edit::Decompress(_));
+                    drop.decompressor = actor;
                 }
             }
             Edit::Reset => *self = Edits { keeps: std::mem::take(&mut self.keeps), ..Edits::default() },
@@ -179,9 +198,10 @@ impl Edits {
     }
 
     /// The ranges that were decompressed, less what has been dropped again.
-    fn decompressed(&self) -> impl Iterator<Item = u32> {
-        let ranges = self.drops.iter().filter(|drop| drop.decompressed).flat_map(|drop| drop.dropped.messages.clone());
-        ranges.filter(|message| !self.drops(*message))
+    fn decompressed(&self) -> impl Iterator<Item = (u32, Actor)> {
+        let drops = self.drops.iter().filter(|drop| drop.decompressed);
+        let ranges = drops.flat_map(|drop| drop.dropped.messages.clone().map(|message| (message, drop.decompressor)));
+        ranges.filter(|(message, _)| !self.drops(*message))
     }
 
     /// The messages that have to be sent, and whether whole or only for their kept parts.
@@ -189,8 +209,26 @@ impl Edits {
         self.keeps
             .keys()
             .map(|part| (part.message, false))
-            .chain(self.decompressed().map(|message| (message, true)))
+            .chain(self.decompressed().map(|(message, _)| (message, true)))
             .collect()
+    }
+
+    /// The same, each with its strongest claim: the strongest first, and then the newest.
+    pub fn claims(&self) -> Vec<(Claim, u32, bool)> {
+        let kept = self.keeps.iter().map(|(part, (keep, actor))| (part.message, *keep, *actor));
+        let mut strongest = BTreeMap::new();
+        for (message, keep, actor) in kept.chain(self.decompressed().map(|(n, actor)| (n, Keep::Restored, actor))) {
+            let claim = match (keep, actor) {
+                (Keep::Pinned, Actor::User) => Claim::UserPin,
+                (Keep::Restored, Actor::User) => Claim::UserRestore,
+                (Keep::Pinned, _) => Claim::ModelPin,
+                (Keep::Restored, _) => Claim::ModelRestore,
+            };
+            strongest.entry(message).and_modify(|known| *known = claim.min(*known)).or_insert(claim);
+        }
+        let mut claims: Vec<_> = self.held_messages().into_iter().map(|(n, whole)| (strongest[&n], n, whole)).collect();
+        claims.sort_by_key(|(claim, message, _)| (*claim, std::cmp::Reverse(*message)));
+        claims
     }
 
     /// Whether the checkpoint must not bring the part up.

@@ -29,7 +29,8 @@ impl Budget {
     pub fn new(request: &Request, scale: Scale) -> Budget {
         let settings = request.settings;
         let room = scale.room(request.model.ceiling()).max(MIN_ROOM);
-        let hard = Load { tokens: room, media: settings.max_images, bytes: settings.max_request_bytes };
+        let bytes = settings.max_request_bytes.min(request.model.max_bytes.unwrap_or(u64::MAX));
+        let hard = Load { tokens: room, media: settings.max_images, bytes };
         Budget {
             hard,
             soft: hard.scaled(SOFT_SHARE),

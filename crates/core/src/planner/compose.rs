@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::draft;
 use crate::checkpoint::{self, CheckpointBudget};
-use crate::edits::{Edits, With};
+use crate::edits::{Claim, Edits, With};
 use crate::journal::Actor;
 use crate::ledger::Ledger;
 use crate::model::ReasoningRule;
@@ -14,8 +14,8 @@ use crate::tokens::Load;
 use crate::transcript::{Content, PartId, Role, Source};
 use crate::view::{Covers, Entry, Live, StandIn, View};
 
-/// The messages that `plan` and the edits show. What is held from the archive joins while it fits in `limit`.
-pub fn edited(session: &Session, plan: &View, limit: Option<Load>) -> View {
+/// The messages that `plan` and the edits show. What is held from the archive joins while it fits in its `limit`.
+pub fn edited(session: &Session, plan: &View, limit: Option<&dyn Fn(Claim) -> Load>) -> View {
     let (live, edits) = (session.live(), &session.state().edits);
     let planned = plan.messages(live).filter(|(_, entry, _)| entry.message.is_spoken());
     let kept =
@@ -23,7 +23,7 @@ pub fn edited(session: &Session, plan: &View, limit: Option<Load>) -> View {
     let mut view = View { upto: session.length(), kept: kept.collect(), ..View::default() };
 
     let mut load = view.load(live);
-    for (number, whole) in edits.held_messages().into_iter().rev() {
+    for (claim, number, whole) in edits.claims() {
         let Some(entry) = live.get(&number).filter(|entry| entry.message.is_spoken()) else { continue };
         let held = view.kept.get(&number);
         let mut covers = if whole {
@@ -34,7 +34,7 @@ pub fn edited(session: &Session, plan: &View, limit: Option<Load>) -> View {
         covers.retain(|&ordinal, _| !edits.keeps.contains_key(&PartId { message: number, ordinal }));
         let covers = if whole { covered(number, entry, covers, edits).unwrap_or_default() } else { covers };
         let with = load - held.map_or(Load::default(), |held| entry.load(held)) + entry.load(&covers);
-        if limit.is_none_or(|limit| with.fits(limit)) {
+        if limit.is_none_or(|limit| with.fits(limit(claim))) {
             load = with;
             view.kept.insert(number, covers);
         }

@@ -1,12 +1,15 @@
 //! Builds the next view. When the window is tight, prompts and instructions outrank the tail, and the tail
 //! outranks the working set.
 
+use std::ops::RangeInclusive;
+
 use foldhash::{HashSet, HashSetExt};
 
 use super::budget::Budget;
 use super::draft::{self, Draft};
 use super::working_set;
 use crate::checkpoint;
+use crate::edits::Claim;
 use crate::edits::guard::Protected;
 use crate::ledger::Ledger;
 use crate::model::ReasoningRule;
@@ -33,8 +36,9 @@ pub fn fold(session: &Session, request: &Request, present: &View, budget: &Budge
         outline.pending().all(|pending| draft.kept.contains_key(&pending))
             && draft.offer(vec![(step, draft.lean(step))], essential)
     });
-    keep_held(&mut draft, &outline, session, essential);
+    keep_held(&mut draft, &outline, session, Claim::UserPin..=Claim::UserRestore, essential);
     keep_instructions(&mut draft, &outline, budget, essential);
+    keep_held(&mut draft, &outline, session, Claim::ModelPin..=Claim::ModelPin, essential);
     let unseen = outline.steps.last().copied().filter(|_| has_newest_step).into_iter().chain(outline.pending());
     let unseen: Vec<_> = unseen.flat_map(|number| covered_parts(&draft, number)).collect();
     draft.reveal_or_cut(unseen, budget.hard);
@@ -49,7 +53,7 @@ pub fn fold(session: &Session, request: &Request, present: &View, budget: &Budge
         draft.reveal(part, budget.soft);
     }
     keep_dialogue(&mut draft, &outline, budget);
-
+    keep_held(&mut draft, &outline, session, Claim::ModelRestore..=Claim::ModelRestore, budget.soft);
     keep_protected(&mut draft, &outline, settings, budget.soft);
 
     if has_newest_step {
@@ -69,9 +73,10 @@ pub fn fold(session: &Session, request: &Request, present: &View, budget: &Budge
 }
 
 /// What is pinned or restored.
-fn keep_held(draft: &mut Draft, outline: &Outline, session: &Session, limit: Load) {
+fn keep_held(draft: &mut Draft, outline: &Outline, session: &Session, claims: RangeInclusive<Claim>, limit: Load) {
     let edits = &session.state().edits;
-    for (number, whole) in edits.held_messages().into_iter().rev().filter(|(number, _)| outline.has(*number)) {
+    let held = edits.claims().into_iter().filter(|(claim, number, _)| claims.contains(claim) && outline.has(*number));
+    for (_, number, whole) in held {
         let mut covers = if whole { draft.full(number) } else { draft.lean(number) };
         covers.retain(|&ordinal, _| !edits.keeps.contains_key(&PartId { message: number, ordinal }));
         let follower = outline.between(number + 1, u32::MAX).next().filter(|_| draft.live[&number].message.is_reply());

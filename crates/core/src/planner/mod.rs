@@ -17,9 +17,11 @@ pub use budget::Budget;
 pub use nudge::{compressible, nudge};
 pub use sweeper::sweep;
 
+use crate::edits::Claim;
 use crate::journal::{Reason, Receipt, Snapshot};
 use crate::session::{Miss, Request, Session};
 use crate::settings::{Billing, Mode};
+use crate::tokens::Load;
 use crate::validity::{self, Violation};
 use crate::view::View;
 use gate::Gate;
@@ -49,7 +51,12 @@ pub fn plan(session: &Session, request: &Request) -> Result<Option<Rewrite>, Vio
     let budget = Budget::new(request, session.scale(request));
     let before = last.view.load(live);
     let gate = Gate::new(session, request, request.model.rates(session.scale(request).predict(before.tokens)));
-    let Some((mut reason, depth)) = occasion(session, request, &budget, &gate) else { return Ok(None) };
+    // The view was made for another model, whose rule on reasoning may differ.
+    let is_unfit = session.cold(request) == Some(Miss::ModelSwitch)
+        && last.view.upto > 0
+        && validity::check(&last.view, live, request.model.reasoning).is_err();
+    let occasion = occasion(session, request, &budget, &gate).or(is_unfit.then_some((Reason::ColdCache, Depth::Edits)));
+    let Some((mut reason, depth)) = occasion else { return Ok(None) };
 
     let mut snapshot = rewritten(session, request, reason, depth);
     if depth != Depth::Fold && !snapshot.view.load(live).fits(budget.hard) && request.settings.mode != Mode::Manual {
@@ -71,7 +78,7 @@ pub fn plan(session: &Session, request: &Request) -> Result<Option<Rewrite>, Vio
         Reason::ColdCache => shrinks || depth == Depth::Edits && !snapshot.view.checkpoint.is_empty(),
         Reason::Price => shrinks && gate.is_due(&snapshot.view, after.tokens),
     };
-    if !worthwhile {
+    if !worthwhile && !is_unfit {
         return Ok(None);
     }
     validity::check(&snapshot.view, live, request.model.reasoning)?;
@@ -150,14 +157,16 @@ pub fn rewritten(session: &Session, request: &Request, reason: Reason, depth: De
         next.ledger.absorb(live, &last.plan, &next.plan, &budget.checkpoint);
         next.budget = Some(budget.checkpoint);
     }
-    let finished = |limit| {
+    let finished = |limit: Option<&dyn Fn(Claim) -> Load>| {
         let view = compose::edited(session, &next.plan, limit);
         compose::finish(view, session, request, &next.ledger, next.plan.upto, &next.budget.unwrap_or(budget.checkpoint))
     };
     let mut view = finished(None);
-    if depth == Depth::Fold && !view.load(live).fits(budget.hard) {
+    if depth == Depth::Fold && !view.load(live).fits(budget.soft) && !session.state().edits.claims().is_empty() {
         // The window outranks pins.
-        view = finished(Some(budget.hard - crate::tokens::Load::of_text(&view.checkpoint)));
+        let checkpoint = Load::of_text(&view.checkpoint);
+        view =
+            finished(Some(&|claim| if claim == Claim::ModelRestore { budget.soft } else { budget.hard } - checkpoint));
     }
     if depth == Depth::Fold {
         next.left_tokens = scale.predict(view.load(live).tokens);

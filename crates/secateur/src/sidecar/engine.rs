@@ -1,6 +1,7 @@
 //! Takes the plugin's calls to the sessions that they are about.
 
 use secateur_core::journal::{Action, Actor};
+use secateur_core::limits::Finding;
 use secateur_core::model::Model;
 use secateur_core::session::Request;
 use secateur_core::settings::Settings;
@@ -193,7 +194,10 @@ impl Serving {
             if let Some(system) = &render.system {
                 tracked.session.set_system(secateur_opencode::system::parts(system));
             }
-            let model = Model::resolve(&render.model.listing(serving.host), &serving.settings);
+            if render.last_request.is_some_and(|last| last.was_too_large(tracked.listing.compacting)) {
+                tracked.session.note_refusal();
+            }
+            let model = tracked.session.limited(Model::resolve(&render.model.listing(serving.host), &serving.settings));
             let state = tracked.session.state();
             let project_facts =
                 if serving.settings.tools.memory { tracked.project_facts.clone() } else { Default::default() };
@@ -214,8 +218,10 @@ impl Serving {
     fn render(&mut self, render: Render) -> Result<Rendered, Failure> {
         self.with_request(render, |serving, tracked, request| {
             let handed_over = serving.take_handover(tracked, request)?;
+            let finding = tracked.session.take_finding(request.model);
             let mut notices = tracked.advance(&serving.store, request)?;
             notices.extend(handed_over);
+            notices.extend(finding.map(|finding| Notice::warning(finding.text(&request.model.name))));
             let patch = tracked.changed_patch(serving.host, &request.model.name);
             if let Some(patch) = &patch {
                 serving.patches.write(&tracked.row.alias, patch)?;
@@ -223,7 +229,7 @@ impl Serving {
             serving.log.write(&tracked.row.alias, || {
                 format!("{:?} {:?}", request.settings.mode, tracked.session.traffic().last())
             });
-            Ok(Rendered { patch, notices })
+            Ok(Rendered { patch, hopeless: finding == Some(Finding::Hopeless), notices })
         })
     }
 

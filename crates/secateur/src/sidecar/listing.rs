@@ -88,7 +88,7 @@ fn standing_length(tracked: &Tracked, new: &mut [Message]) -> u32 {
     if let Some(last) = listing.numbers.last() {
         return if listing.compacting && new.is_empty() { length } else { last + 1 };
     }
-    let overflowed = new.iter().any(|message| message.header.overflow);
+    let overflowed = new.iter().any(|message| message.header.overflow && message.header.role == Role::User);
     let Some(marker) =
         new.iter_mut().find(|message| message.header.compaction).filter(|_| !listing.reaches_further_back)
     else {

@@ -5,6 +5,7 @@ use secateur_core::text::terminal_safe;
 use secateur_core::tools::{self, Definition};
 use secateur_opencode::model::{CacheCost, Cost, HostModel, Limit, Tier};
 use secateur_opencode::patch::{Keep, Patch, PatchEntry};
+use secateur_opencode::refusal::LastRequest;
 use secateur_opencode::{HookMessage, Host};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -133,12 +134,17 @@ pub struct Render {
     pub prefix_chars: Option<u32>,
     /// The system prompt, when it has changed.
     pub system: Option<Vec<String>>,
+    /// OpenCode 1's messages say this themselves.
+    #[ts(optional)]
+    pub last_request: Option<LastRequest>,
 }
 
 #[derive(Serialize, TS)]
 pub struct Rendered {
     /// Null while the last one holds.
     pub patch: Option<Patch>,
+    /// The host would compact and retry for ever.
+    pub hopeless: bool,
     pub notices: Vec<Notice>,
 }
 
@@ -223,6 +229,7 @@ pub fn typescript() -> String {
     let types = declarations!(
         Host,
         HostModel,
+        LastRequest,
         Limit,
         Cost,
         CacheCost,
