@@ -182,7 +182,7 @@ describe.each([opencode1, opencode2])("%p", (start) => {
     writeFileSync(store, "not a database, and long enough for SQLite to say so. ".repeat(9))
     const host = await start()
     for (const steps of [1, 2, 3]) expect(await host.request(longChat(steps))).toHaveLength(1 + 2 * steps)
-    expect(host.notices).toEqual([expect.stringContaining("not a database")])
+    expect(host.notices).toEqual([expect.stringContaining("is damaged")])
     expect(await Bun.file(store).text()).toStartWith("not a database")
     await host.stop()
   })

@@ -1,5 +1,6 @@
 CREATE TABLE session (
-    id INTEGER PRIMARY KEY,
+    -- Never used twice, since an engine may still hold the id of a deleted session.
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     -- The host's id.
     alias TEXT NOT NULL UNIQUE,
     directory TEXT NOT NULL,
@@ -9,7 +10,11 @@ CREATE TABLE session (
     -- Goes up with every write, which is how one process notices another's.
     revision INTEGER NOT NULL DEFAULT 0,
     updated INTEGER NOT NULL DEFAULT 0,
-    traffic TEXT
+    traffic TEXT,
+    -- Names the host's database that lists the session. Only its absence from that one means that it was deleted.
+    found_in TEXT,
+    -- The host has deleted it, and our copy has yet to go.
+    deleted INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX session_by_directory ON session (directory, updated);
 CREATE INDEX session_by_original ON session (forked_from) WHERE forked_from IS NOT NULL;
@@ -60,6 +65,7 @@ CREATE TABLE operation (
     payload INTEGER,
     PRIMARY KEY (session, seq)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX operation_by_payload ON operation (payload) WHERE payload IS NOT NULL;
 
 CREATE TABLE request (
     session INTEGER NOT NULL,

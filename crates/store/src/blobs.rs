@@ -24,7 +24,10 @@ pub struct Packed {
 pub fn pack(value: &impl Serialize) -> Result<Packed> {
     let json = serde_json::to_vec(value)?;
     let data = COMPRESSOR.with_borrow_mut(|compressor| {
-        compressor.set_compression_level(LEVEL).and_then(|()| compressor.compress(&json))
+        compressor.set_compression_level(LEVEL)?;
+        // With a checksum, a damaged blob fails to unpack instead of giving other text.
+        compressor.include_checksum(true)?;
+        compressor.compress(&json)
     })?;
     Ok(Packed { hash: blake3::hash(&json), data })
 }
@@ -35,9 +38,22 @@ impl Store {
         if self.execute("INSERT OR IGNORE INTO blob (hash, data) VALUES (?, ?)", (hash.as_bytes(), data))? > 0 {
             return Ok((self.db.last_insert_rowid(), true));
         }
-        let mut find = self.db.prepare_cached("SELECT id FROM blob WHERE hash = ?")?;
-        Ok((find.query_row([hash.as_bytes()], |row| row.get(0))?, false))
+        let find = "SELECT id, data = ? FROM blob WHERE hash = ?";
+        let found = self.query(find, (data, hash.as_bytes()), |row| Ok((row.get(0)?, row.get::<_, bool>(1)?)))?;
+        let &(id, is_same) = found.first().ok_or_else(|| self.damaged())?;
+        // What is about to be covered must not rest on a copy that has been damaged.
+        if !is_same {
+            self.execute("UPDATE blob SET data = ? WHERE id = ?", (data, id))?;
+        }
+        Ok((id, false))
     }
+}
+
+/// Whether a `blob.data` column still has the hash in a `blob.hash` column.
+pub fn is_intact(row: &rusqlite::Row, hash: usize, data: usize) -> bool {
+    let bytes = |column| row.get_ref(column).ok()?.as_blob().ok();
+    let json = bytes(data).and_then(|data| zstd::decode_all(data).ok());
+    json.zip(bytes(hash)).is_some_and(|(json, hash)| blake3::hash(&json) == *hash)
 }
 
 /// Reads a value from a `blob.data` column.

@@ -2,6 +2,7 @@
 
 mod blobs;
 mod erase;
+mod health;
 mod journal;
 mod messages;
 mod outlines;
@@ -9,6 +10,7 @@ mod project;
 mod search;
 mod sessions;
 mod terms;
+mod whereabouts;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -20,6 +22,7 @@ use rusqlite_migration::{M, Migrations};
 pub use messages::{StoredPart, lineage};
 pub use outlines::Outlined;
 pub use sessions::{Origin, SessionId, SessionRow};
+pub use whereabouts::Whereabouts;
 
 const MIGRATIONS: &[M] = &[M::up(include_str!("../migrations/01-initial.sql"))];
 const FILE_NAME: &str = "secateur.db";
@@ -32,13 +35,16 @@ pub enum Error {
     Open(PathBuf, std::io::Error),
     #[error("{0} was written by a newer Secateur; upgrade to use it")]
     Newer(PathBuf),
+    #[error("{0} is damaged, and is left as it is")]
+    Damaged(PathBuf),
     #[error("another process has changed this session")]
     Conflict,
     #[error("the store failed: {0}")]
     Sqlite(#[from] rusqlite::Error),
     #[error("the store cannot be migrated: {0}")]
     Migration(#[from] rusqlite_migration::Error),
-    #[error("the store holds a damaged record: {0}")]
+    // The cause would quote the record.
+    #[error("the store holds a damaged record")]
     Record(#[from] serde_json::Error),
     #[error("the store holds a damaged blob: {0}")]
     Blob(#[from] std::io::Error),
@@ -48,6 +54,8 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 pub struct Store {
     db: Connection,
+    /// `None` for a store in memory.
+    data_dir: Option<PathBuf>,
 }
 
 /// A transaction on one session. Nothing of it is stored unless it is committed.
@@ -63,28 +71,32 @@ impl Store {
     pub fn open(data_dir: &Path) -> Result<Store> {
         let path = data_dir.join(FILE_NAME);
         create_private(data_dir, &path).map_err(|error| Error::Open(path.clone(), error))?;
-        let mut db = Connection::open(&path)?;
-        db.busy_timeout(BUSY_TIMEOUT)?;
-        let version = |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0));
-        match (version(&db)? as usize).cmp(&MIGRATIONS.len()) {
-            std::cmp::Ordering::Greater => return Err(Error::Newer(path)),
-            std::cmp::Ordering::Equal => {}
-            std::cmp::Ordering::Less => {
-                // Engines start together, and SQLite does not wait for the lock that a change of journal mode takes.
-                let lock =
-                    fs::File::create(data_dir.join("secateur.db-lock")).and_then(|file| file.lock().map(|()| file));
-                let _lock = lock.map_err(|error| Error::Open(path, error))?;
-                db.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")?;
-                Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
-            }
+        let mut store = Store { db: Connection::open(&path)?, data_dir: Some(data_dir.to_owned()) };
+        store.db.busy_timeout(BUSY_TIMEOUT)?;
+        store.db.set_prepared_statement_cache_capacity(48);
+        let version = store.version()?;
+        if store.is_suspect() {
+            store.check_structure()?;
         }
-        db.execute_batch(
-            "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = -8192",
-        )?;
-        // Rows leave copies behind when they move between pages, which a later erase could not reach.
-        db.execute_batch("PRAGMA secure_delete = ON")?;
-        db.set_prepared_statement_cache_capacity(48);
-        Ok(Store { db })
+        if version < MIGRATIONS.len() {
+            store.migrate()?;
+        }
+        // Without `secure_delete`, rows leave copies behind as they move between pages, which no erase could reach.
+        let settings = "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = -8192;
+            PRAGMA secure_delete = ON";
+        store.db.execute_batch(settings).map_err(|error| store.noted(error))?;
+        Ok(store)
+    }
+
+    fn migrate(&mut self) -> Result<()> {
+        // Engines start together, and SQLite does not wait for the lock that a change of journal mode takes.
+        let _alone = self.lock()?;
+        let has_tables = !self.query("SELECT 1 FROM sqlite_schema", [], |_| Ok(()))?.is_empty();
+        if has_tables && self.version()? == 0 {
+            return Err(self.damaged());
+        }
+        self.db.execute_batch("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")?;
+        Ok(Migrations::from_slice(MIGRATIONS).to_latest(&mut self.db)?)
     }
 
     /// Opens the store only if there is one, so that looking creates nothing.
@@ -95,11 +107,31 @@ impl Store {
     pub fn in_memory() -> Result<Store> {
         let mut db = Connection::open_in_memory()?;
         Migrations::from_slice(MIGRATIONS).to_latest(&mut db)?;
-        Ok(Store { db })
+        Ok(Store { db, data_dir: None })
     }
 
     pub fn is_on_disk(&self) -> bool {
-        self.db.path().is_some_and(|path| !path.is_empty())
+        self.data_dir.is_some()
+    }
+
+    /// The size of the database and its log.
+    pub fn bytes(&self) -> u64 {
+        let files = [FILE_NAME, "secateur.db-wal"].into_iter().filter_map(|name| self.beside(name)?.metadata().ok());
+        files.map(|file| file.len()).sum()
+    }
+
+    fn beside(&self, name: &str) -> Option<PathBuf> {
+        Some(self.data_dir.as_ref()?.join(name))
+    }
+
+    /// Waits for a lock that keeps out other migrations and scrubs, but no reader or writer.
+    fn lock(&self) -> Result<Option<fs::File>> {
+        let lock = |path: PathBuf| {
+            fs::File::create(&path)
+                .and_then(|file| file.lock().map(|()| file))
+                .map_err(|error| Error::Open(path, error))
+        };
+        self.beside("secateur.db-lock").map(lock).transpose()
     }
 
     /// Begins to write to a session that the caller knows at `revision`.
@@ -112,12 +144,26 @@ impl Store {
         Ok(Writer { store: self, transaction, session, revision: revision + 1 })
     }
 
-    fn transaction(&self) -> rusqlite::Result<Transaction<'_>> {
-        Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)
+    /// Every write goes through here. Another process may have upgraded the store, or met damage, since it was opened.
+    fn transaction(&self) -> Result<Transaction<'_>> {
+        if self.is_suspect() {
+            return Err(self.damaged());
+        }
+        let transaction =
+            Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate).map_err(|error| self.noted(error))?;
+        self.version()?;
+        Ok(transaction)
+    }
+
+    fn write_alone(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<()> {
+        let transaction = self.transaction()?;
+        self.execute(sql, parameters)?;
+        Ok(transaction.commit()?)
     }
 
     fn execute(&self, sql: &str, parameters: impl rusqlite::Params) -> Result<usize> {
-        Ok(self.db.prepare_cached(sql)?.execute(parameters)?)
+        let changed = self.db.prepare_cached(sql).and_then(|mut statement| statement.execute(parameters));
+        changed.map_err(|error| self.noted(error))
     }
 
     fn query<T>(
@@ -126,14 +172,15 @@ impl Store {
         parameters: impl rusqlite::Params,
         read: impl Fn(&rusqlite::Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.db.prepare_cached(sql)?.query_and_then(parameters, read)?.collect()
+        let rows = || self.db.prepare_cached(sql)?.query_and_then(parameters, read)?.collect::<Result<_>>();
+        rows().map_err(|error| self.noted(error))
     }
 }
 
 impl Writer<'_> {
     /// Returns the session's new revision.
     pub fn commit(self) -> Result<i64> {
-        self.transaction.commit()?;
+        self.transaction.commit().map_err(|error| self.store.noted(error))?;
         Ok(self.revision)
     }
 }

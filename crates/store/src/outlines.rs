@@ -31,6 +31,8 @@ impl Store {
 
     /// Oldest first.
     pub fn forks_of(&self, alias: &str) -> Result<Vec<String>> {
-        self.query("SELECT alias FROM session WHERE forked_from = ? ORDER BY id", [alias], |row| Ok(row.get(0)?))
+        self.query("SELECT alias FROM session WHERE forked_from = ? AND NOT deleted ORDER BY id", [alias], |row| {
+            Ok(row.get(0)?)
+        })
     }
 }

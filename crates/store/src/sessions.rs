@@ -43,8 +43,8 @@ fn session_row(row: &rusqlite::Row) -> Result<SessionRow> {
 impl Store {
     pub fn ensure_session(&self, origin: Origin) -> Result<SessionRow> {
         let upsert = "INSERT INTO session (alias, directory, parent) VALUES (?, ?, ?)
-            ON CONFLICT (alias) DO UPDATE SET directory = excluded.directory, parent = coalesce(excluded.parent, parent)";
-        self.execute(upsert, (origin.alias, origin.directory, origin.parent))?;
+            ON CONFLICT (alias) DO UPDATE SET directory = excluded.directory, parent = coalesce(excluded.parent, parent), deleted = 0";
+        self.write_alone(upsert, (origin.alias, origin.directory, origin.parent))?;
         Ok(self.session(origin.alias)?.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
@@ -52,15 +52,16 @@ impl Store {
         Ok(self.query(&format!("{SELECT} WHERE alias = ?"), [alias], session_row)?.pop())
     }
 
-    /// Newest first.
+    /// Newest first, without those that the host has deleted.
     pub fn sessions(&self) -> Result<Vec<SessionRow>> {
-        self.query(&format!("{SELECT} ORDER BY updated DESC"), [], session_row)
+        self.query(&format!("{SELECT} WHERE NOT deleted ORDER BY updated DESC"), [], session_row)
     }
 
     /// The newest session in `directory` that is not a subagent's.
     pub fn newest_session(&self, directory: &str) -> Result<Option<SessionRow>> {
-        let newest =
-            format!("{SELECT} WHERE directory = ? AND parent IS NULL AND updated > 0 ORDER BY updated DESC LIMIT 1");
+        let newest = format!(
+            "{SELECT} WHERE directory = ? AND parent IS NULL AND updated > 0 AND NOT deleted ORDER BY updated DESC LIMIT 1"
+        );
         Ok(self.query(&newest, [directory], session_row)?.pop())
     }
 

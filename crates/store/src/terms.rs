@@ -3,7 +3,9 @@
 //! Documents and queries go through the same splitting. `getUserName` is indexed as the phrase
 //! `get user name` and as one compound, and CJK text as a phrase of single characters.
 
+/// The rest of a longer query is ignored.
 const MAX_QUERY_WORDS: usize = 24;
+const MAX_QUERY_BYTES: usize = 2_000;
 /// Longer runs of letters and digits are encoded data.
 const MAX_RUN_BYTES: usize = 100;
 
@@ -47,7 +49,7 @@ pub fn split(text: &str) -> Terms {
 
 /// FTS5 expressions for any text, from the strictest to the loosest. Only letters and digits reach them.
 pub fn expressions(query: &str) -> Vec<String> {
-    let words: Vec<_> = query
+    let words: Vec<_> = secateur_core::text::head(query.trim_start(), MAX_QUERY_BYTES)
         .split_whitespace()
         .map(split)
         .filter(|terms| !terms.words.trim().is_empty())
