@@ -14,6 +14,9 @@ export type Actions = {
 export type Order = { session: string | null; line: string; confirmed: boolean }
 export type Answer = { kind: "done" | "failed" | "confirm"; text: string }
 
+/** On OpenCode 1, a hidden agent without tools, for side calls. */
+export const DRAFTER = "secateur"
+
 const CONTEXT = { name: "context", description: "See and steer the context; /context help lists how" }
 
 /** `hostHas` are names that the host has taken. */
@@ -21,6 +24,8 @@ export const slashCommands = (...hostHas: string[]) =>
   [CONTEXT, ...ALIASES].filter(({ name }) => !hostHas.includes(name))
 
 export const lineOf = (name: string, text = "") => (name === CONTEXT.name ? text : `${name} ${text}`).trim()
+
+export const verbOf = (line: string) => line.split(/\s+/).find((word) => !word.startsWith("-")) ?? ""
 
 export function modelOf(name: string) {
   const [providerID = "", ...id] = name.split("/")
@@ -32,9 +37,14 @@ export async function runCommand(
   actions: Actions,
   { session, line, confirmed }: Order,
 ): Promise<Answer> {
-  const verb = line.split(/\s+/).find((word) => !word.startsWith("-")) ?? ""
   const call = (line: string, draft: string | null) =>
-    engine[SCANS.includes(verb) ? "callAside" : "call"]("command", { session, line, confirmed, draft, now: Date.now() })
+    engine[SCANS.includes(verbOf(line)) ? "callAside" : "call"]("command", {
+      session,
+      line,
+      confirmed,
+      draft,
+      now: Date.now(),
+    })
   try {
     let step = await call(line, null)
     if (step.kind === "draft")
@@ -58,7 +68,7 @@ export const asText = ({ kind, text }: Answer) => (kind === "confirm" ? `${text}
 export type Screen = {
   send(order: Order): Promise<Answer>
   confirm(question: string): Promise<boolean | undefined>
-  toast(message: string, variant: "info" | "error"): void
+  toast(message: string, variant: "info" | "warning" | "error"): void
   page(title: string, text: string): void
 }
 
@@ -78,6 +88,10 @@ export async function runOnScreen(screen: Screen, session: string | null, line: 
     if (!(await screen.confirm(answer.text))) return
     answer = await send(true)
   }
+  show(screen, line, answer)
+}
+
+export function show(screen: Screen, line: string, answer: Answer) {
   const isBrief = answer.text.length <= LONGEST_TOAST && answer.text.split("\n").length <= 2 && !line.startsWith("btw")
   if (isBrief) screen.toast(answer.text, answer.kind === "failed" ? "error" : "info")
   else screen.page(`/context ${line.split(" ")[0]}`, answer.text)

@@ -1,5 +1,5 @@
 // The plugin for OpenCode 1.
-import { type Actions, asText, lineOf, modelOf, runCommand, slashCommands } from "./commands.ts"
+import { type Actions, asText, DRAFTER, lineOf, modelOf, runCommand, slashCommands } from "./commands.ts"
 import { bounded, Engine } from "./engine.ts"
 import { inOrder, type Message, shapes } from "./messages1.ts"
 import { CHANNEL, guarded, notifier, toastOf } from "./notices.ts"
@@ -11,9 +11,6 @@ type Answer<T> = Promise<{ data?: T }>
 
 type Path = { path: { id: string } }
 type Config = { compaction?: { reserved?: number }; command?: object; agent?: object }
-
-/** A hidden agent without tools, for side calls. */
-const DRAFTER = "secateur"
 
 type Client = {
   config: { providers(): Answer<{ providers?: { id: string; models: Record<string, Model> }[] }> }

@@ -1,12 +1,53 @@
-// The little that the plugin uses of a module which both hosts supply at run time.
+// The little that the plugin uses of the modules which both hosts supply at run time.
 declare module "@opentui/core" {
-  export type Renderer = { width: number; height: number }
+  export type Colour = { a: number }
+  export type Key = {
+    name: string
+    sequence?: string
+    ctrl?: boolean
+    meta?: boolean
+    option?: boolean
+    shift?: boolean
+  }
+  export type MouseEvent = { type: string; x: number; y: number; button?: number; scroll?: { direction: string } }
+  export type CellBuffer = {
+    drawText(text: string, x: number, y: number, fg: Colour, bg: Colour | undefined, attributes: number): void
+  }
+  export type Renderer = {
+    width: number
+    height: number
+    keyInput: {
+      on(name: "paste", listener: (event: { bytes: Uint8Array }) => void): void
+      prependListener(
+        name: "keypress",
+        listener: (key: Key & Pick<Event, "preventDefault" | "stopPropagation">) => void,
+      ): void
+      off(name: string, listener: unknown): void
+    }
+    currentRenderBuffer: { clear(): void }
+    copyToClipboardOSC52(text: string): boolean
+    suspend(): void
+    resume(): void
+    requestRender(): void
+  }
   export class BoxRenderable {
     constructor(renderer: Renderer, options: object)
     isDestroyed: boolean
+    visible: boolean
+    x: number
+    y: number
+    width: number
+    height: number
     add(child: unknown): void
     focus(): void
+    requestRender(): void
   }
   export class ScrollBoxRenderable extends BoxRenderable {}
   export class TextRenderable extends BoxRenderable {}
+}
+
+declare module "solid-js" {
+  export function createEffect(effect: () => void): void
+  export function createSignal<T>(value: T): [() => T, (value: T) => void]
+  export function onCleanup(cleanup: () => void): void
 }

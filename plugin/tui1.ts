@@ -1,58 +1,147 @@
-// Commands in OpenCode 1's terminal. The host would send them to the model, so they are taken from the prompt first.
-import type { Renderer } from "@opentui/core"
-import { type Answer, lineOf, type Order, runOnScreen, type Screen, slashCommands } from "./commands.ts"
+// The TUI half for OpenCode 1.
+import type { Colour, Key, Renderer } from "@opentui/core"
+import { type Answer, DRAFTER, lineOf, type Order, slashCommands } from "./commands.ts"
 import { CHANNEL } from "./notices.ts"
 import { page } from "./page.ts"
+import type { Drafting, Terminal } from "./screens.ts"
+import { connect, PAGE, PALETTE } from "./terminal.ts"
 
 /** The server half acknowledges an order at once, unless it is in another process or switched off. */
 const ACKNOWLEDGEMENT_MS = 2_000
 const UNREACHABLE =
   "Secateur is switched off, or runs in another process. Use `secateur` in a shell on the server's machine."
+const ABOVE_THE_HOST = 10_000
 
 type Editor = { plainText?: string; setText(text: string): void }
+type Slot = (context: unknown, props: { session_id: string }) => unknown
+type Reply<T> = Promise<{ data?: T }>
+type At = { sessionID: string }
+type Shade =
+  | "text"
+  | "textMuted"
+  | "primary"
+  | "secondary"
+  | "accent"
+  | "success"
+  | "warning"
+  | "error"
+  | "background"
+  | "backgroundElement"
+
 type Api = {
   renderer: Renderer & { currentFocusedEditor?: Editor; currentFocusedRenderable?: Editor }
-  route: { current: { params?: { sessionID?: string } } }
-  state: { path: { directory: string } }
-  theme: { current: { text: unknown; textMuted: unknown } }
+  route: {
+    current: { name: string; params?: { sessionID?: string } }
+    register(routes: { name: string; render(): unknown }[]): void
+    navigate(name: string, params?: object): void
+  }
+  state: { path: { directory: string }; provider: { id: string; models: Record<string, unknown> }[] }
+  theme: { current: Record<Shade, Colour> }
   lifecycle: { onDispose(dispose: () => void): void }
+  slots: { register(plugin: { order: number; slots: Record<string, Slot> }): void }
+  event: {
+    on(
+      type: string,
+      handle: (event: { properties: Partial<At> & { field?: string; delta?: string } }) => void,
+    ): () => void
+  }
+  client: {
+    session: {
+      fork(request: At & { messageID?: string }): Reply<{ id: string }>
+      update(request: At & { title: string }): Reply<unknown>
+      create(request: { parentID: string; title: string }): Reply<{ id: string }>
+      prompt(
+        request: At & { agent: string; model: object; parts: object[] },
+        options: { signal: AbortSignal },
+      ): Reply<{ info: { error?: { data?: { message?: string } } }; parts: { type: string; text?: string }[] }>
+      abort(request: At): Reply<unknown>
+      delete(request: At): Reply<unknown>
+    }
+    tui: { appendPrompt(request: { text: string }): Reply<unknown> }
+  }
   keymap: {
     intercept(
       kind: "key",
-      handle: (key: {
-        event: { name: string; shift?: boolean; ctrl?: boolean; meta?: boolean }
-        consume(): void
-      }) => void,
+      handle: (key: { event: Key; consume(): void }) => void,
       options: { priority: number },
     ): () => void
+    registerLayer(layer: { commands: object[]; bindings: object[] }): () => void
   }
   ui: {
     toast(toast: { title: string; message: string; variant: string; duration: number }): void
     DialogConfirm(props: { title: string; message: string; onConfirm(): void; onCancel(): void }): unknown
-    dialog: { open: boolean; replace(render: () => unknown, onClose?: () => void): void; setSize(size: string): void }
+    dialog: {
+      open: boolean
+      replace(render: () => unknown, onClose?: () => void): void
+      setSize(size: string): void
+      clear(): void
+    }
   }
 }
 
-export async function tui(api: Api) {
-  const { renderer, ui } = api
-  const send = (order: Order) =>
-    new Promise<Answer>((resolve) => {
-      const [channel, id] = [new BroadcastChannel(CHANNEL), crypto.randomUUID()]
-      const finish = (answer: Answer) => {
-        channel.close()
-        resolve(answer)
-      }
-      const unreachable = setTimeout(() => finish({ kind: "failed", text: UNREACHABLE }), ACKNOWLEDGEMENT_MS)
-      channel.onmessage = ({ data }) => {
-        if (data.id !== id) return
-        clearTimeout(unreachable)
-        if (data.answer) finish(data.answer)
-      }
-      channel.postMessage({ id, directory: api.state.path.directory, order })
-    })
+export async function tui(api: Api, options?: unknown) {
+  const { renderer, ui, keymap } = api
+  const hello = { host: "v1", directory: api.state.path.directory || process.cwd(), options } as const
+  const { engine, run, glances, screens, refresh } = connect(terminalOf(api), hello)
+  api.lifecycle.onDispose(() => engine.close())
+  api.route.register([{ name: PAGE, render: () => screens.page() }])
+  api.slots.register({
+    order: 150,
+    slots: {
+      session_prompt_right: (_, props) => glances.gauge(() => props.session_id),
+      sidebar_content: (_, props) => glances.card(() => props.session_id),
+    },
+  })
+  for (const type of ["session.status", "session.updated", "session.compacted"]) api.event.on(type, refresh)
 
-  const screen: Screen = {
-    send,
+  // The host would send a command to the model, so it is taken from the prompt first.
+  const takeCommand: Parameters<Api["keymap"]["intercept"]>[1] = ({ event, consume }) => {
+    if (event.name !== "return" || event.shift || event.ctrl || event.meta || ui.dialog.open) return
+    const editor = renderer.currentFocusedEditor ?? renderer.currentFocusedRenderable
+    const [, name = "", text] = editor?.plainText?.match(/^\/(\S+)(?:\s+([\s\S]*))?$/) ?? []
+    if (!slashCommands().some((command) => command.name === name) && !PALETTE.some(({ slash }) => slash === name))
+      return
+    consume()
+    editor?.setText("")
+    run(lineOf(name, text))
+  }
+  api.lifecycle.onDispose(keymap.intercept("key", takeCommand, { priority: ABOVE_THE_HOST }))
+
+  // The host does not wait for this, so its start is no slower.
+  void engine.welcome.then(({ enabled, openKeys }) => {
+    if (!enabled) return engine.close()
+    const commands = PALETTE.map(({ line, title, slash }) => {
+      const start = () => {
+        ui.dialog.clear()
+        run(line)
+      }
+      return {
+        name: `secateur.${line}`,
+        title,
+        slashName: slash,
+        namespace: "palette",
+        category: "Secateur",
+        run: start,
+      }
+    })
+    const bindings = openKeys.map((key) => ({ key, cmd: "secateur.tree" }))
+    api.lifecycle.onDispose(keymap.registerLayer({ commands, bindings }))
+  })
+}
+
+function terminalOf(api: Api): Terminal {
+  const { renderer, ui, route, client } = api
+  const theme = () => {
+    const { textMuted, primary, secondary, accent, backgroundElement, text, success, warning, error, background } =
+      api.theme.current
+    const named = { muted: textMuted, accent: primary, info: secondary, special: accent, selection: backgroundElement }
+    return { text, success, warning, error, background, ...named }
+  }
+  return {
+    renderer,
+    theme,
+    session: () => route.current.params?.sessionID ?? null,
+    send: (order) => sendToServerHalf(api.state.path.directory, order),
     toast: (message, variant) => ui.toast({ title: "Secateur", message, variant, duration: 6_000 }),
     confirm: (message) =>
       new Promise((resolve) => {
@@ -66,21 +155,71 @@ export async function tui(api: Api) {
         ui.dialog.replace(dialog, () => resolve(false))
       }),
     page(title, text) {
-      ui.dialog.replace(() =>
-        page(renderer, title, text, { text: api.theme.current.text, muted: api.theme.current.textMuted }),
-      )
+      ui.dialog.replace(() => page(renderer, title, text, theme()))
       ui.dialog.setSize("xlarge")
     },
+    enterPage() {
+      const [name, params] = [route.current.name, { ...route.current.params }]
+      route.navigate(PAGE)
+      return () => route.navigate(name, params)
+    },
+    takeKeys(handle) {
+      const take = ({ event, consume }: { event: Key; consume(): void }) => {
+        if (ui.dialog.open) return
+        consume()
+        handle(event)
+      }
+      return api.keymap.intercept("key", take, { priority: ABOVE_THE_HOST + 1 })
+    },
+    goto(sessionID, prefill) {
+      route.navigate("session", { sessionID })
+      if (prefill) void client.tui.appendPrompt({ text: prefill })
+    },
+    hasModel: async ({ providerID, id }) =>
+      api.state.provider.some((listed) => listed.id === providerID && id in listed.models),
+    async fork({ session, before, title }) {
+      const { data } = await client.session.fork({ sessionID: session, messageID: before ?? undefined })
+      if (!data) throw new Error("OpenCode did not fork the session")
+      await client.session.update({ sessionID: data.id, title })
+      return data.id
+    },
+    draft: (drafting) => draft(api, drafting),
   }
+}
 
-  const takeCommand: Parameters<Api["keymap"]["intercept"]>[1] = ({ event, consume }) => {
-    if (event.name !== "return" || event.shift || event.ctrl || event.meta || ui.dialog.open) return
-    const editor = renderer.currentFocusedEditor ?? renderer.currentFocusedRenderable
-    const [, name = "", text] = editor?.plainText?.match(/^\/(\S+)(?:\s+([\s\S]*))?$/) ?? []
-    if (!slashCommands().some((command) => command.name === name)) return
-    consume()
-    editor?.setText("")
-    void runOnScreen(screen, api.route.current.params?.sessionID ?? null, lineOf(name, text))
+/** In a session of its own, whose text streams to us and which is deleted afterwards. */
+async function draft({ client, event }: Api, { session, prompt, model, signal, onText }: Drafting): Promise<string> {
+  const sessionID = (await client.session.create({ parentID: session, title: "Secateur" })).data?.id ?? ""
+  const stopListening = event.on("message.part.delta", ({ properties }) => {
+    if (properties.sessionID === sessionID && properties.field === "text") onText(properties.delta ?? "")
+  })
+  try {
+    const parts = [{ type: "text", text: prompt }]
+    const request = { sessionID, agent: DRAFTER, model: { providerID: model.providerID, modelID: model.id }, parts }
+    const { data } = await client.session.prompt(request, { signal })
+    if (!data || data.info.error)
+      throw new Error(`${model.id} failed: ${data?.info.error?.data?.message ?? "no answer"}`)
+    return data.parts.map((part) => (part.type === "text" ? part.text : "")).join("")
+  } finally {
+    stopListening()
+    await client.session.abort({ sessionID })
+    await client.session.delete({ sessionID })
   }
-  api.lifecycle.onDispose(api.keymap.intercept("key", takeCommand, { priority: 10_000 }))
+}
+
+function sendToServerHalf(directory: string, order: Order) {
+  return new Promise<Answer>((resolve) => {
+    const [channel, id] = [new BroadcastChannel(CHANNEL), crypto.randomUUID()]
+    const finish = (answer: Answer) => {
+      channel.close()
+      resolve(answer)
+    }
+    const unreachable = setTimeout(() => finish({ kind: "failed", text: UNREACHABLE }), ACKNOWLEDGEMENT_MS)
+    channel.onmessage = ({ data }) => {
+      if (data.id !== id) return
+      clearTimeout(unreachable)
+      if (data.answer) finish(data.answer)
+    }
+    channel.postMessage({ id, directory, order })
+  })
 }

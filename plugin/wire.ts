@@ -42,7 +42,11 @@ export type Welcome = { enabled: boolean, tools: { name: string, description: st
 /**
  * Tells a model that summarises for OpenCode 1 what it need not repeat.
  */
-compactionNote: string, notices: Array<Notice>, };
+compactionNote: string, 
+/**
+ * The keys that open the tree.
+ */
+openKeys: Array<string>, notices: Array<Notice>, };
 
 export type Open = { session: string, 
 /**
@@ -148,6 +152,36 @@ export type ModelChoice = { session: string,
  */
 model: string, };
 
+export type ScreenCall = { session: string | null, event: ScreenEvent, now: number, };
+
+export type ScreenEvent = { "kind": "open", line: string, width: number, height: number, } | { "kind": "resize", width: number, height: number, } | { "kind": "key", key: string, ctrl: boolean, alt: boolean, shift: boolean, } | { "kind": "paste", text: string, } | { "kind": "mouse", action: Mouse, x: number, y: number, } | { "kind": "refresh" } | { "kind": "progress", text: string, } | { "kind": "answer", text: string, failed: boolean, };
+
+export type Mouse = "click" | "up" | "down";
+
+export type Frame = { 
+/**
+ * Null while no screen is shown.
+ */
+rows: Array<Array<Run>> | null, effects: Array<Effect>, 
+/**
+ * Send `progress` several times a second.
+ */
+isBusy: boolean, };
+
+export type Run = [number, string, Ink, Paper, boolean];
+
+export type Ink = "text" | "muted" | "accent" | "success" | "warning" | "error" | "info" | "special";
+
+export type Paper = "plain" | "selected" | "inverted";
+
+export type Effect = { "kind": "close" } | { "kind": "goto", session: string, prefill: string | null, } | { "kind": "say", text: string, failed: boolean, } | { "kind": "resume" } | { "kind": "fork" } & Fork | { "kind": "draft", session: string, prompt: string, model: string, } | { "kind": "cancel" } | { "kind": "edit", program: string, arguments: Array<string>, } | { "kind": "copy", text: string, };
+
+export type Glance = { session: string, gaugeWidth: number, cardWidth: number, now: number, };
+
+export type Glanced = { gauge: Array<Array<Run>>, gaugeWidth: number, card: Array<Array<Run>>, buttons: Array<Button>, notices: Array<Notice>, };
+
+export type Button = { x: number, y: number, width: number, line: string, };
+
 export type Methods = {
   hello: [Hello, Welcome]
   open: [Open, Opened]
@@ -158,12 +192,15 @@ export type Methods = {
   guard: [UseTool, string | null]
   command: [RunCommand, Step]
   model: [ModelChoice, string | null]
+  screen: [ScreenCall, Frame]
+  glance: [Glance, Glanced]
 }
 
 export const VERSION = "0.1.0"
 export const STALE = 409
-export const ALIASES = [{"name":"objective","description":"Show or set the session's goal"},{"name":"focus","description":"Park side threads and take out stale output"},{"name":"threads","description":"List the project's side threads"},{"name":"btw","description":"Ask a side question that leaves no trace"},{"name":"insights","description":"Write a report on your use of OpenCode"},{"name":"optimize-context","description":"Score four risks to the context"},{"name":"rescue","description":"Write what a new session needs to carry on"}]
+export const ALIASES = [{"name":"branch","description":"Fork this session as a named branch"},{"name":"merge","description":"Close this branch, and keep its conclusion"},{"name":"decisions","description":"Show the records of merged branches"},{"name":"objective","description":"Show or set the session's goal"},{"name":"focus","description":"Park side threads and take out stale output"},{"name":"threads","description":"List the project's side threads"},{"name":"btw","description":"Ask a side question that leaves no trace"},{"name":"insights","description":"Write a report on your use of OpenCode"},{"name":"optimize-context","description":"Score four risks to the context"},{"name":"rescue","description":"Write what a new session needs to carry on"}]
 export const SCANS = ["insights","budget","optimize-context","rescue","intake"]
+export const SCREEN_VERBS = ["tree","panel","branch","merge","decisions","label","undo","redo"]
 /** For an engine that does not answer, so that the tools stay as they were. */
 export const USUAL_WELCOME: Welcome = {
   "enabled": true,
@@ -256,5 +293,8 @@ export const USUAL_WELCOME: Welcome = {
     }
   ],
   "compactionNote": "The <secateur-checkpoint> record, the user's messages and the newest steps will be carried over as they are. Do not copy its lists or handles. Write what they lack: findings, decisions and their reasons, and what is left to do.",
+  "openKeys": [
+    "ctrl+q"
+  ],
   "notices": []
 }

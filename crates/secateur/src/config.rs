@@ -25,10 +25,10 @@ pub fn load(paths: &Paths, directory: &Path, options: Option<&serde_json::Value>
         secateur_config::Problem { file: Some(file), key: None, message }
     };
     let mut problems: Vec<_> = foreign.into_iter().map(skipped).chain(loaded.problems).map(|p| p.to_string()).collect();
+    let (_, bad_keys) = secateur_tui::keys::Keymap::new(&loaded.value.keys);
     problems.extend(
-        loaded
-            .value
-            .inconsistencies()
+        [loaded.value.inconsistencies(), bad_keys]
+            .concat()
             .iter()
             .map(|problem| format!("secateur.jsonc: {}", secateur_config::printable(problem))),
     );

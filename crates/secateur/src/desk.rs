@@ -91,6 +91,17 @@ impl<'a> Desk<'a> {
         planner::rewritten(&self.session, &self.request(), Reason::Edit, Depth::Edits).view
     }
 
+    /// What the next request shows, unless the planner finds a reason to rewrite.
+    pub fn next_view(&self) -> View {
+        if self.session.state().fold_asked > self.session.snapshot().applied {
+            planner::rewritten(&self.session, &self.request(), Reason::Edit, Depth::Fold).view
+        } else if planner::has_urgent_edits(&self.session) {
+            self.edited_view()
+        } else {
+            self.session.snapshot().view.clone()
+        }
+    }
+
     pub fn select(&self, target: &str, among: Among) -> Result<Selection> {
         Ok(self.with_selector(among, |selector| selector.select(target))?)
     }

@@ -7,9 +7,10 @@ mod edit_log;
 pub mod folder;
 mod quote;
 mod scratch;
+mod screen;
 pub mod sidecar;
 mod survival;
 mod tools;
-pub mod tree;
+mod tree;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,25 +1,27 @@
-//! What the tree screen lists: each message in brief, and each session's forks.
+//! What the tree screen lists: each message in brief, recent requests, and each session's forks.
 
 use std::ops::Range;
 
 use secateur_core::outline::Line;
-use secateur_core::transcript::Header;
+use secateur_core::session::Sent;
+use secateur_core::transcript::{Header, Millis};
 
 use crate::{Result, SessionId, Store, json_column};
 
 pub struct Outlined {
     pub number: u32,
     pub header: Header,
+    pub starts_turn: bool,
     pub lines: Vec<Line>,
 }
 
 impl Store {
     pub fn outlines(&self, session: SessionId, numbers: Range<u32>) -> Result<Vec<Outlined>> {
-        let range = "SELECT number, alias, header, outline FROM message
+        let range = "SELECT number, alias, header, outline, starts_turn FROM message
             WHERE session = ? AND number >= ? AND number < ? ORDER BY number";
         self.query(range, (session, numbers.start, numbers.end), |row| {
             let header = Header { alias: row.get(1)?, ..json_column(row, 2)? };
-            Ok(Outlined { number: row.get(0)?, header, lines: json_column(row, 3)? })
+            Ok(Outlined { number: row.get(0)?, header, starts_turn: row.get(4)?, lines: json_column(row, 3)? })
         })
     }
 
@@ -27,6 +29,24 @@ impl Store {
         let last = self.query("SELECT max(number) FROM message WHERE session = ?", [session], |row| Ok(row.get(0)?))?;
         let Some(&Some(last)) = last.first() else { return Ok(None) };
         Ok(self.outlines(session, last..u32::MAX)?.pop())
+    }
+
+    /// Oldest first.
+    pub fn newest_requests(&self, session: SessionId, most: u32) -> Result<Vec<Sent>> {
+        let newest =
+            "SELECT record FROM (SELECT * FROM request WHERE session = ? ORDER BY seq DESC LIMIT ?) ORDER BY seq";
+        self.query(newest, (session, most), |row| json_column(row, 0))
+    }
+
+    /// When each reply was asked for, by its number.
+    pub fn request_times(&self, session: SessionId) -> Result<Vec<(u32, Millis)>> {
+        let times = "SELECT record ->> 'length', record ->> 'time' FROM request WHERE session = ? ORDER BY seq";
+        self.query(times, [session], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// Changes whenever another process writes to the store.
+    pub fn data_version(&self) -> Result<i64> {
+        Ok(self.db.pragma_query_value(None, "data_version", |row| row.get(0))?)
     }
 
     /// Oldest first.

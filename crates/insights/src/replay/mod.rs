@@ -116,6 +116,10 @@ pub fn last_terms(recording: &Recording, settings: &Settings) -> (Model, u32) {
     (Models::new(recording, settings, None).of(&last.unwrap_or_default()).clone(), prefix_tokens(&opening))
 }
 
+pub fn listed_model(prices: PriceList, settings: &Settings) -> Model {
+    Models::new(&Recording::default(), settings, Some(prices)).of(&Header::default()).clone()
+}
+
 struct Run<'a> {
     settings: &'a Settings,
     /// The host's system prompt and tools.

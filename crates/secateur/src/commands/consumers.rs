@@ -28,6 +28,30 @@ struct Share {
     tokens: u32,
 }
 
+pub fn category(content: &Content) -> &'static str {
+    match content {
+        Content::Call(_) => "tool results",
+        Content::Reasoning(_) => "reasoning",
+        Content::Text(Source::User, _) => "your messages",
+        Content::Text(Source::Assistant, _) => "the assistant's messages",
+        Content::Text(Source::Output, _) | Content::Media(_) => "attachments",
+        Content::Text(..) => "instructions and reminders",
+    }
+}
+
+/// Divides what the history leaves of the prompt. The host does not show the size of its tools, so they take the rest.
+pub fn fixed_shares(desk: &Desk, mut left: u32) -> Vec<(String, u32)> {
+    let ours = ("Secateur's tools".to_owned(), desk.row.traffic.last().map_or(0, |sent| sent.overhead));
+    let system =
+        desk.row.traffic.system.iter().map(|(name, tokens)| (format!("system prompt: {name}"), desk.tokens(*tokens)));
+    let share = |(name, tokens): (String, u32)| {
+        let tokens = tokens.min(left);
+        left -= tokens;
+        (name, tokens)
+    };
+    [ours].into_iter().chain(system).chain([("tool definitions".to_owned(), u32::MAX)]).map(share).collect()
+}
+
 pub fn run(desk: &Desk) -> Consumers {
     let (view, live) = (&desk.session.snapshot().view, desk.session.live());
     let [mut categories, mut tools, mut files] = [(); 3].map(|()| BTreeMap::<String, u32>::new());
@@ -36,24 +60,15 @@ pub fn run(desk: &Desk) -> Consumers {
     add(&mut categories, "checkpoint", view.checkpoint_load().tokens);
     for (id, part) in view.parts(live) {
         let arguments = live[&id.message].part_load(id.ordinal).arguments.tokens;
-        let category = match part.content {
-            Content::Call(call) => {
-                add(&mut categories, "tool arguments", arguments);
-                add(&mut tools, &call.tool, part.load.tokens);
-                call.files.iter().for_each(|file| add(&mut files, file, part.load.tokens / call.files.len() as u32));
-                "tool results"
-            }
-            Content::Reasoning(_) => "reasoning",
-            Content::Text(Source::User, _) => "your messages",
-            Content::Text(Source::Assistant, _) => "the assistant's messages",
-            Content::Text(Source::Output, _) | Content::Media(_) => "attachments",
-            Content::Text(..) => "instructions and reminders",
-        };
-        add(&mut categories, category, part.load.tokens - arguments);
+        if let Some(call) = part.content.call() {
+            add(&mut categories, "tool arguments", arguments);
+            add(&mut tools, &call.tool, part.load.tokens);
+            call.files.iter().for_each(|file| add(&mut files, file, part.load.tokens / call.files.len() as u32));
+        }
+        add(&mut categories, category(part.content), part.load.tokens - arguments);
     }
 
-    let (total, fixed, overhead) =
-        desk.row.traffic.last().map_or((0, 0, 0), |sent| (sent.predicted, sent.fixed, sent.overhead));
+    let (total, fixed) = desk.row.traffic.last().map_or((0, 0), |sent| (sent.predicted, sent.fixed));
     let estimate: u32 = categories.values().sum();
     let slope = f64::from(total - fixed) / f64::from(estimate.max(1));
     let scaled = |sizes: BTreeMap<String, u32>| {
@@ -63,17 +78,8 @@ pub fn run(desk: &Desk) -> Consumers {
             .collect::<Vec<_>>()
     };
     let mut categories = scaled(categories);
-    let system =
-        desk.row.traffic.system.iter().map(|(name, tokens)| (format!("system prompt: {name}"), desk.tokens(*tokens)));
-    for (name, tokens) in [("Secateur's tools".to_owned(), overhead)]
-        .into_iter()
-        .chain(system)
-        .chain([("tool definitions".to_owned(), u32::MAX)])
-    {
-        // The host does not show the size of its tools, so they take what is left.
-        let left = total - categories.iter().map(|share| share.tokens).sum::<u32>();
-        categories.push(Share { name, tokens: tokens.min(left) });
-    }
+    let left = total - categories.iter().map(|share| share.tokens).sum::<u32>();
+    categories.extend(fixed_shares(desk, left).into_iter().map(|(name, tokens)| Share { name, tokens }));
     let [categories, tools, files] = [categories, scaled(tools), scaled(files)].map(|mut shares| {
         shares.retain(|share| share.tokens > 0);
         shares.sort_by_key(|share| std::cmp::Reverse(share.tokens));

@@ -1,6 +1,9 @@
 //! Commands that take things out of the prompt. They apply with the next request, and show their price.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, bail};
+use clap::{Args, FromArgMatches};
 use secateur_core::edits::guard::{Guard, globs};
 use secateur_core::edits::select::{Among, Selection};
 use secateur_core::edits::{Edit, Keep, With};
@@ -93,6 +96,26 @@ pub fn free_results<'a>(desk: &'a Desk) -> Vec<(PartId, &'a Call, u32)> {
     results.filter(|(_, _, tokens)| *tokens >= SMALLEST_TOKENS).collect()
 }
 
+/// Whether no later call uses the same tool.
+pub fn is_newest(desk: &Desk, id: PartId, call: &Call) -> bool {
+    let later = desk.session.live().range(id.message..).flat_map(|(&message, entry)| {
+        entry.message.calls().map(move |(ordinal, call)| (PartId { message, ordinal }, call))
+    });
+    !later.into_iter().any(|(other, later)| other > id && later.tool == call.tool)
+}
+
+/// What a bare `crop` would take.
+pub fn usual_choice(desk: &Desk) -> Result<Vec<PartId>> {
+    let defaults = CropArgs::augment_args(clap::Command::new("crop")).try_get_matches_from(["crop"])?;
+    chosen_results(desk, &CropArgs::from_arg_matches(&defaults)?)
+}
+
+/// The one operation that crops these results and turns.
+pub fn of_marks(desk: &Desk, results: &BTreeSet<PartId>, turns: &BTreeSet<u32>) -> Result<Action> {
+    let targets = results.iter().map(PartId::to_string).chain(turns.iter().map(|turn| format!("t{turn}")));
+    Ok(Action::Edit { edits: targets.map(|target| named_edit(desk, &target)).collect::<Result<_>>()? })
+}
+
 fn chosen_results(desk: &Desk, args: &CropArgs) -> Result<Vec<PartId>> {
     let patterns: Vec<_> = args.keep.iter().map(|glob| glob.trim_matches(['"', '\'']).to_owned()).collect();
     if let Some(error) = patterns.iter().find_map(|glob| secateur_core::edits::guard::glob_error(glob)) {
@@ -102,19 +125,13 @@ fn chosen_results(desk: &Desk, args: &CropArgs) -> Result<Vec<PartId>> {
     let is_kept = |call: &Call| {
         [&call.tool, &call.subject, &format!("{} {}", call.tool, call.subject)].iter().any(|text| kept.is_match(text))
     };
-    let is_newest = |id: PartId, call: &Call| {
-        let later = desk.session.live().range(id.message..).flat_map(|(&message, entry)| {
-            entry.message.calls().map(move |(ordinal, call)| (PartId { message, ordinal }, call))
-        });
-        !later.into_iter().any(|(other, later)| other > id && later.tool == call.tool)
-    };
     let before = desk.session.start_of_newest_turns(if args.top { 1 } else { args.older_than.max(1) });
     let mut results = free_results(desk);
     results.retain(|(id, call, _)| {
         id.message < before
             && call.outcome != CallOutcome::Failed
             && !is_kept(call)
-            && (args.force || !is_newest(*id, call))
+            && (args.force || !is_newest(desk, *id, call))
     });
     Ok(match args.top {
         true => results.iter().max_by_key(|(_, _, tokens)| *tokens).map(|(id, _, _)| *id).into_iter().collect(),

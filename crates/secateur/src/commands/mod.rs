@@ -2,12 +2,12 @@
 //!
 //! A command returns a report, which is shown as text or as JSON, or asks its caller for something first.
 
-mod branch;
+pub(crate) mod branch;
 mod budget;
 mod carry_on;
-mod consumers;
+pub(crate) mod consumers;
 mod control;
-mod cut;
+pub(crate) mod cut;
 mod format;
 mod guard;
 mod heartbeat;
@@ -26,7 +26,7 @@ pub mod slash;
 mod status;
 mod subject;
 mod tidy;
-mod undo;
+pub(crate) mod undo;
 
 use std::path::PathBuf;
 
@@ -182,6 +182,13 @@ pub struct Reply {
     pub text: String,
     json: Value,
     succeeded: bool,
+}
+
+impl Reply {
+    /// The session that the user should be taken to.
+    pub fn goto(&self) -> Option<&str> {
+        self.json["goto"].as_str()
+    }
 }
 
 pub enum Outcome {

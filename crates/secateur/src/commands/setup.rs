@@ -20,9 +20,11 @@ macro_rules! plugin_files {
 }
 
 pub const PLUGIN_FILES: &[(&str, &str)] = plugin_files![
+    "canvas.ts",
     "commands.ts",
     "engine.ts",
     "fallback.ts",
+    "glances.ts",
     "host1.ts",
     "host2.ts",
     "messages1.ts",
@@ -31,8 +33,10 @@ pub const PLUGIN_FILES: &[(&str, &str)] = plugin_files![
     "package.json",
     "page.ts",
     "patch.ts",
+    "screens.ts",
     "server.ts",
     "sessions.ts",
+    "terminal.ts",
     "tui.ts",
     "tui1.ts",
     "tui2.ts",

@@ -13,8 +13,10 @@ use secateur_setup::Paths;
 use secateur_store::{SessionRow, Store};
 use serde_json::json;
 
+use super::slash::Caller;
 use super::{General, Given, OnSession, Outcome, Place, Reply, done, heartbeat, replay, said, setup};
 use crate::desk::{self, Desk};
+use crate::screen::{demo, terminal};
 use crate::{config, scratch};
 
 /// A context manager for the OpenCode coding agent: long sessions stay small and cheap, and nothing is lost.
@@ -38,8 +40,10 @@ enum Command {
     Doctor,
     /// Estimate the bill with and without Secateur, on exports or on your OpenCode history
     Replay(replay::Args),
-    /// Replay a made-up session; needs no OpenCode and no key
+    /// Replay a made-up session, and in a terminal open its tree; needs no OpenCode and no key
     Demo,
+    /// Open the tree of a session and its branches
+    Tree(Choice),
     /// Print a script that completes these commands in your shell
     Completions { shell: clap_complete::Shell },
     /// Answer the plugin on standard input and output
@@ -107,15 +111,24 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
         Command::Uninstall(scope) => done(&setup::uninstall(&place()?, &scope)?),
         Command::Doctor => done(&setup::doctor(&place()?)?),
         Command::Replay(args) => done(&replay::run(&place()?, &args)?),
-        Command::Demo => done(&replay::demo()),
+        Command::Demo => {
+            if !json && terminal::is_at_hand() {
+                let (place, now) = (place()?, jiff::Timestamp::now().as_millisecond());
+                let (store, settings) = (&demo::store(&place, now)?, &Settings::default());
+                terminal::run(
+                    &Caller { place: &place, store, settings, session: Some(demo::SESSION), now },
+                    Some(demo::CAVEAT),
+                )?;
+            }
+            done(&replay::demo())
+        }
+        Command::Tree(choice) => return tree(&place()?, &choice).map(|()| true),
         Command::Completions { shell } => setup::completions(shell),
         Command::Serve => {
             let input = io::BufReader::with_capacity(1 << 18, io::stdin());
             return Ok(crate::sidecar::serve(Paths::from_env()?, input, io::stdout().lock()).map(|()| true)?);
         }
-        Command::General(General::Continue(subject))
-            if !json && io::stdin().is_terminal() && io::stdout().is_terminal() =>
-        {
+        Command::General(General::Continue(subject)) if !json && terminal::is_at_hand() => {
             super::carry_on::launch(&place()?, &subject)
         }
         Command::General(command) => {
@@ -141,7 +154,8 @@ pub(super) fn settings(paths: &Paths, directory: &Path) -> Settings {
     loaded.value
 }
 
-fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Outcome> {
+/// The store, the session's name in it, and its settings.
+fn chosen(place: &Place, choice: &Choice) -> Result<(Store, String, Settings)> {
     let (store, alias) = match super::subject::newest_export(place, &choice.file)? {
         Some(recording) => scratch::store_of(recording, &settings(&place.paths, &place.directory))?,
         None => {
@@ -155,13 +169,28 @@ fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Out
             (store, alias)
         }
     };
-    let row = || store.session(&alias)?.with_context(|| format!("Secateur has not seen a session named {alias}"));
-    let settings =
-        settings(&place.paths, &if choice.file.is_empty() { row()?.directory.into() } else { place.directory.clone() });
+    let directory =
+        if choice.file.is_empty() { named(&store, &alias)?.directory.into() } else { place.directory.clone() };
+    Ok((store, alias, settings(&place.paths, &directory)))
+}
+
+fn named(store: &Store, alias: &str) -> Result<SessionRow> {
+    store.session(alias)?.with_context(|| format!("Secateur has not seen a session named {alias}"))
+}
+
+fn tree(place: &Place, choice: &Choice) -> Result<()> {
+    let (store, alias, settings) = chosen(place, choice)?;
+    let caller = Caller { place, store: &store, settings: &settings, session: Some(&alias), now: 0 };
+    terminal::run(&caller, (!choice.file.is_empty()).then_some("an export; nothing is saved"))
+}
+
+fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Outcome> {
+    let (store, alias, settings) = chosen(place, choice)?;
     let mut given = Given { confirmed: choice.yes, draft: None };
     loop {
         let outcome = desk::retrying(|| {
-            let mut desk = Desk::open(&store, row()?, &settings, jiff::Timestamp::now().as_millisecond())?;
+            let mut desk =
+                Desk::open(&store, named(&store, &alias)?, &settings, jiff::Timestamp::now().as_millisecond())?;
             match command.run(place, &mut desk, given)? {
                 Outcome::Review { text, .. } => Ok(Outcome::Confirm(super::review_question(&text))),
                 Outcome::Fork(_) => bail!("only OpenCode can fork its sessions; type /branch NAME there"),

@@ -11,7 +11,10 @@ use super::{General, Given, OnSession, Outcome, Place, said};
 use crate::desk::{self, Desk};
 
 /// The commands that are slash commands of their own, with their descriptions.
-pub const ALIASES: [(&str, &str); 7] = [
+pub const ALIASES: [(&str, &str); 10] = [
+    ("branch", "Fork this session as a named branch"),
+    ("merge", "Close this branch, and keep its conclusion"),
+    ("decisions", "Show the records of merged branches"),
     ("objective", "Show or set the session's goal"),
     ("focus", "Park side threads and take out stale output"),
     ("threads", "List the project's side threads"),
@@ -36,6 +39,10 @@ struct Slash {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open the tree of this session and its branches
+    Tree,
+    /// Open the context panel: budgets, archived turns, side threads and edits
+    Panel,
     #[command(flatten)]
     OnSession(OnSession),
     #[command(flatten)]
@@ -43,7 +50,7 @@ enum Command {
 }
 
 /// People do not quote what they type into a prompt, so only spaces split it.
-fn words(line: &str) -> Vec<&str> {
+pub fn words(line: &str) -> Vec<&str> {
     let mut words: Vec<_> = line.split_whitespace().collect();
     let takes_prose = matches!(words.as_slice(), ["objective" | "btw" | "recall", first, ..] if *first != "--help");
     if takes_prose {
@@ -52,6 +59,7 @@ fn words(line: &str) -> Vec<&str> {
     words
 }
 
+#[derive(Clone, Copy)]
 pub struct Caller<'a> {
     pub place: &'a Place,
     pub store: &'a Store,
@@ -61,12 +69,17 @@ pub struct Caller<'a> {
 }
 
 pub fn run(caller: &Caller, line: &str, given: Given) -> Result<Outcome> {
-    let Slash { yes, command } = match Slash::try_parse_from(words(line)) {
+    run_words(caller, words(line), given)
+}
+
+pub fn run_words<'a>(caller: &Caller, words: impl IntoIterator<Item = &'a str>, given: Given) -> Result<Outcome> {
+    let Slash { yes, command } = match Slash::try_parse_from(words) {
         Ok(slash) => slash,
         Err(error) if error.use_stderr() => bail!("{}", error.to_string().trim_start_matches("error: ")),
         Err(help) => return said(help.to_string(), json!({})),
     };
     let command = match command.unwrap_or(Command::OnSession(OnSession::Status)) {
+        Command::Tree | Command::Panel => bail!("That needs OpenCode's terminal. In a shell, use `secateur tree`."),
         Command::General(command) => return command.run(caller.place, caller.settings, caller.session),
         Command::OnSession(command) => command,
     };

@@ -20,6 +20,7 @@ use super::wire::{
 };
 use super::{fallback, listing};
 use crate::commands::{Given, Outcome, Place, review_question, slash};
+use crate::screen::Screens;
 use crate::survival::{Brief, handover, snapshots};
 use crate::{VERSION, config, tools};
 
@@ -60,6 +61,7 @@ impl Failure {
 pub struct Engine {
     paths: Paths,
     state: Option<Serving>,
+    screens: Screens,
 }
 
 struct Serving {
@@ -80,7 +82,7 @@ struct Serving {
 
 impl Engine {
     pub fn new(paths: Paths) -> Engine {
-        Engine { paths, state: None }
+        Engine { paths, state: None, screens: Screens::default() }
     }
 
     pub fn call(&mut self, call: Call) -> Result<Value, Failure> {
@@ -96,6 +98,12 @@ impl Engine {
                 tools::stub_guard::refusal(&state?.store, &call.session, &call.arguments).map_err(Failure::Refused)?,
             ),
             Call::Model(choice) => to_value(crate::tree::model_for(&state?.store, &choice.session, &choice.model)?),
+            Call::Screen(call) => {
+                to_value(self.screens.handle(&state?.caller(call.session.as_deref(), call.now), call.event))
+            }
+            Call::Glance(call) => to_value(
+                self.screens.glance(&state?.caller(Some(&call.session), call.now), &call).map_err(Failure::Refused)?,
+            ),
             Call::Command(command) => to_value(state?.command(&command).map_err(Failure::Refused)?),
         }?)
     }
@@ -259,9 +267,12 @@ impl Serving {
         Ok(ToolReply { text, media, notices: notice.map(Notice::info).into_iter().collect() })
     }
 
+    fn caller<'a>(&'a self, session: Option<&'a str>, now: i64) -> slash::Caller<'a> {
+        slash::Caller { place: &self.place, store: &self.store, settings: &self.settings, session, now }
+    }
+
     fn command(&self, command: &RunCommand) -> anyhow::Result<Step> {
-        let (place, store, settings) = (&self.place, &self.store, &self.settings);
-        let caller = slash::Caller { place, store, settings, session: command.session.as_deref(), now: command.now };
+        let caller = self.caller(command.session.as_deref(), command.now);
         Ok(
             match slash::run(
                 &caller,

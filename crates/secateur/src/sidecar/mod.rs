@@ -17,6 +17,7 @@ use serde_json::json;
 
 use engine::{Engine, Failure};
 use line::Line;
+pub(crate) use tracked::Tracked;
 
 /// Serves until the input ends, which is the only sign that the host has gone.
 pub fn serve(paths: Paths, mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use ts_rs::TS;
 
 use crate::commands::Fork;
+use crate::screen::wire::{Glance, ScreenCall};
 
 /// The error code that asks the plugin to open the session again.
 pub const STALE: i32 = 409;
@@ -31,6 +32,8 @@ pub enum Call {
     Command(RunCommand),
     /// Asks which model a prompt should go to instead, on a branch that has its own.
     Model(ModelChoice),
+    Screen(ScreenCall),
+    Glance(Glance),
 }
 
 /// The first call to every engine.
@@ -51,6 +54,8 @@ pub struct Welcome {
     pub tools: Vec<Definition>,
     /// Tells a model that summarises for OpenCode 1 what it need not repeat.
     pub compaction_note: String,
+    /// The keys that open the tree.
+    pub open_keys: Vec<String>,
     pub notices: Vec<Notice>,
 }
 
@@ -59,6 +64,7 @@ impl Welcome {
         Welcome {
             enabled: settings.enabled,
             tools: tools::definitions(settings),
+            open_keys: crate::screen::open_keys(settings),
             compaction_note: settings.prompts.get("compaction").to_owned(),
             notices: problems.into_iter().map(Notice::warning).collect(),
         }
@@ -254,9 +260,12 @@ pub fn typescript() -> String {
         Fork,
         ModelChoice
     );
+    let screen_types =
+        crate::screen::wire::declarations(&config).map(|declaration| format!("export {declaration}\n")).join("\n");
     let welcome = json!(Welcome::new(&Settings::default(), Vec::new()));
     format!(
         "// Generated from crates/secateur/src/sidecar/wire.rs by `UPDATE=1 cargo test -p secateur generated`.\n\n{types}
+{screen_types}
 export type Methods = {{
   hello: [Hello, Welcome]
   open: [Open, Opened]
@@ -267,17 +276,21 @@ export type Methods = {{
   guard: [UseTool, string | null]
   command: [RunCommand, Step]
   model: [ModelChoice, string | null]
+  screen: [ScreenCall, Frame]
+  glance: [Glance, Glanced]
 }}
 
 export const VERSION = {}
 export const STALE = {STALE}
 export const ALIASES = {}
 export const SCANS = {}
+export const SCREEN_VERBS = {}
 /** For an engine that does not answer, so that the tools stay as they were. */
 export const USUAL_WELCOME: Welcome = {welcome:#}
 ",
         json!(crate::VERSION),
         json!(crate::commands::slash::ALIASES.map(|(name, description)| json!({ "name": name, "description": description }))),
         json!(crate::commands::slash::SCANS),
+        json!(crate::screen::wire::VERBS),
     )
 }

@@ -179,7 +179,7 @@ pub fn set_status(desk: &mut Desk, actor: Actor, id: u32, status: Status) -> Res
     Ok(thread)
 }
 
-fn reminders<'a>(desk: &'a Desk) -> impl Iterator<Item = &'a (PartId, String)> {
+pub fn reminders<'a>(desk: &'a Desk) -> impl Iterator<Item = &'a (PartId, String)> {
     desk.session
         .snapshot()
         .ledger

@@ -1,0 +1,199 @@
+// Passes keys and clicks to the engine's screens, and does for them what only a host can.
+import { spawn } from "node:child_process"
+import type { BoxRenderable, Key, MouseEvent, Renderer } from "@opentui/core"
+import { onCleanup } from "solid-js"
+import { canvas, type Theme } from "./canvas.ts"
+import { modelOf, runOnScreen, type Screen, show } from "./commands.ts"
+import type { Engine } from "./engine.ts"
+import type { Effect, Fork, Run, ScreenEvent } from "./wire.ts"
+
+const PROGRESS_MS = 100
+
+export type Model = ReturnType<typeof modelOf>
+export type Drafting = {
+  session: string
+  prompt: string
+  model: Model
+  signal: AbortSignal
+  onText(text: string): void
+}
+
+/** What differs between the hosts' terminals. */
+export type Terminal = Screen & {
+  renderer: Renderer
+  theme(): Theme
+  session(): string | null
+  /** Goes to the page that `Screens.page` fills, and returns the way back. */
+  enterPage(): () => void
+  /** Takes every key that no dialog of the host's needs, and returns the way to stop. */
+  takeKeys(handle: (key: Key) => void): () => void
+  goto(session: string, prefill: string | null): void
+  hasModel(model: Model): Promise<boolean>
+  fork(fork: Fork): Promise<string>
+  draft(drafting: Drafting): Promise<string>
+}
+
+const messageOf = (error: unknown) => (error as Error | undefined)?.message ?? JSON.stringify(error)
+
+export class Screens {
+  private rows: Run[][] = []
+  private box?: BoxRenderable
+  private leavePage?: () => void
+  private line = ""
+  private session: string | null = null
+  /** Ends with the command that it belongs to, so that a late answer reaches no other. */
+  private errand = new AbortController()
+  private draft?: AbortController
+  private drafted = ""
+  private ticker?: ReturnType<typeof setTimeout>
+
+  constructor(
+    private terminal: Terminal,
+    private engine: Engine,
+    private onChange: () => void,
+  ) {}
+
+  open(line: string) {
+    this.errand.abort()
+    this.errand = new AbortController()
+    this.line = line
+    this.session = this.terminal.session()
+    const { width, height } = this.terminal.renderer
+    void this.send({ kind: "open", line, width, height })
+  }
+
+  refresh() {
+    if (this.leavePage) void this.send({ kind: "refresh" })
+  }
+
+  /** The page's content. Call it where the host renders the page. */
+  page(): BoxRenderable {
+    const { renderer, theme, takeKeys } = this.terminal
+    const box = canvas(renderer, theme, () => this.rows, {
+      width: "100%",
+      height: "100%",
+      flexGrow: 1,
+      onSizeChange: () => void this.send({ kind: "resize", width: box.width, height: box.height }),
+      onMouse: ({ type, x, y, button, scroll }: MouseEvent) => {
+        const action = type === "scroll" ? scroll?.direction : type === "down" && !button && "click"
+        if (action === "click" || action === "up" || action === "down")
+          void this.send({ kind: "mouse", action, x: Math.max(x - box.x, 0), y: Math.max(y - box.y, 0) })
+      },
+    })
+    const releaseKeys = takeKeys(
+      ({ name, sequence = "", ctrl = false, meta = false, option = false, shift = false }) => {
+        const alt = meta || option
+        const isText = !ctrl && !alt && /^\P{Cc}+$/u.test(sequence)
+        void this.send({ kind: "key", key: isText ? sequence : name, ctrl, alt, shift: shift && !isText })
+      },
+    )
+    const paste = ({ bytes }: { bytes: Uint8Array }) =>
+      void this.send({ kind: "paste", text: new TextDecoder().decode(bytes) })
+    renderer.keyInput.on("paste", paste)
+    onCleanup(() => {
+      releaseKeys()
+      renderer.keyInput.off("paste", paste)
+      // The host can leave the page by itself.
+      if (this.box === box && this.leavePage) this.errand.abort()
+      if (this.box === box) this.leavePage = undefined
+    })
+    this.box = box
+    return box
+  }
+
+  private async send(event: ScreenEvent) {
+    const { signal } = this.errand
+    if (signal.aborted) return
+    try {
+      const call = { session: this.session, event, now: Date.now() }
+      const { rows, effects, isBusy } = await this.engine.call("screen", call)
+      if (signal.aborted) return
+      if (rows) {
+        this.rows = rows
+        this.leavePage ??= this.terminal.enterPage()
+        this.box?.requestRender()
+      }
+      clearTimeout(this.ticker)
+      if (isBusy && rows) this.ticker = setTimeout(() => this.reportProgress(), PROGRESS_MS)
+      for (const effect of effects) this.perform(effect, signal)
+    } catch (error) {
+      this.close()
+      show(this.terminal, this.line, { kind: "failed", text: `The screen is not available: ${messageOf(error)}` })
+    }
+  }
+
+  private reportProgress() {
+    void this.send({ kind: "progress", text: this.drafted })
+    this.drafted = ""
+  }
+
+  private close(goBack = true) {
+    const leave = this.leavePage
+    this.leavePage = undefined
+    if (goBack) leave?.()
+    this.onChange()
+  }
+
+  private perform(effect: Effect, errand: AbortSignal) {
+    const answer = (work: () => Promise<string>) =>
+      work()
+        .then(
+          (text) => ({ text, failed: false }),
+          (error) => ({ text: messageOf(error), failed: true }),
+        )
+        .then((outcome) => (errand.aborted ? undefined : this.send({ kind: "answer", ...outcome })))
+    const { terminal } = this
+    switch (effect.kind) {
+      case "close":
+        return this.close()
+      case "goto":
+        this.close(false)
+        return terminal.goto(effect.session, effect.prefill)
+      case "say":
+        this.onChange()
+        return show(terminal, this.line, { kind: effect.failed ? "failed" : "done", text: effect.text })
+      case "resume":
+        return runOnScreen(terminal, this.session, "resume")
+      case "cancel":
+        return this.draft?.abort()
+      case "fork":
+        return answer(async () => {
+          if (effect.model && !(await terminal.hasModel(modelOf(effect.model))))
+            throw new Error(`OpenCode lists no model named ${effect.model}`)
+          return terminal.fork(effect)
+        })
+      case "draft": {
+        this.draft = new AbortController()
+        this.drafted = ""
+        const signal = AbortSignal.any([this.draft.signal, errand])
+        const onText = (text: string) => {
+          this.drafted += text
+        }
+        return answer(() => terminal.draft({ ...effect, model: modelOf(effect.model), signal, onText }))
+      }
+      case "edit":
+        return answer(() => lend(terminal.renderer, effect.program, effect.arguments))
+      case "copy":
+        return answer(async () =>
+          terminal.renderer.copyToClipboardOSC52(effect.text) ? "" : Promise.reject("refused"),
+        )
+    }
+  }
+}
+
+/** Lends the terminal to a program until it ends. */
+function lend(renderer: Renderer, program: string, words: string[]): Promise<string> {
+  renderer.suspend()
+  const run = new Promise<string>((resolve, reject) => {
+    spawn(program, words, { stdio: "inherit" })
+      .on("error", (error) => reject(new Error(`${program} cannot start (${error.message})`)))
+      .on("exit", (code, signal) =>
+        code === 0 ? resolve("") : reject(new Error(`the editor failed (${signal ?? code})`)),
+      )
+  })
+  return run.finally(() => {
+    renderer.currentRenderBuffer.clear()
+    renderer.resume()
+    renderer.requestRender()
+  })
+}
