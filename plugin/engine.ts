@@ -134,6 +134,10 @@ export class Engine {
     return result as Methods[M][1]
   }
 
+  get hasDied(): boolean {
+    return this.running?.process.failure instanceof Death
+  }
+
   /** Tells the user of a request that went out without the engine, once for each outage. */
   report(error: unknown) {
     if (this.outage.isReported || this.isClosed) return

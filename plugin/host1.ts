@@ -143,6 +143,10 @@ export async function server({ client, directory }: { client: Client; directory:
       engine.close()
     },
 
+    async event({ event }: { event: { type: string; properties: { info?: { id: string } } } }) {
+      if (event.type === "session.deleted" && event.properties.info) await sessions.forget(event.properties.info.id)
+    },
+
     async config(config: Config) {
       reserved = config.compaction?.reserved
       const commands = slashCommands().map(({ name, description }) => [name, { description, template: "$ARGUMENTS" }])

@@ -109,6 +109,7 @@ export async function setup(context: Context) {
         if (data.error?.type === "provider.invalid-request")
           remember(lastRequests, data.sessionID, { invalid: data.error.message }, MAX_USAGE_REPORTS)
       }
+      if (type === "session.deleted") void sessions.forget(data.sessionID)
       if (type !== "session.step.ended" || !data.assistantMessageID) continue
       remember(usage, data.assistantMessageID, data.tokens, MAX_USAGE_REPORTS)
     }

@@ -29,6 +29,8 @@ const WRITING_TOOLS = ["write", "edit", "multiedit", "patch", "apply_patch"]
 
 export class Sessions<M> {
   private mirrors = new Map<string, Mirror>()
+  /** The jobs that each session has run, until the engine has taken them off its queue. */
+  private doneJobs = new Map<string, string[]>()
 
   constructor(
     private engine: Engine,
@@ -83,6 +85,12 @@ export class Sessions<M> {
     if (refusal) throw new Error(refusal)
   }
 
+  /** If the engine cannot be told, it learns of the deletion from the host's database. */
+  async forget(session: string) {
+    this.mirrors.delete(session)
+    await bounded(this.engine.call("forget", { session }))
+  }
+
   private async advance(session: string, list: M[], request: Request): Promise<Placed> {
     const { id, fingerprint } = this.shapes
     let mirror = this.mirrors.get(session)
@@ -133,12 +141,18 @@ export class Sessions<M> {
 
   private async open(session: string, ids: string[], compacting: boolean): Promise<Opened> {
     const family = await this.familyOf(session)
-    const opened = await this.engine.call("open", { session, ...family, ids, compacting, now: Date.now() })
+    const done = this.doneJobs.get(session) ?? []
+    const opened = await this.engine.call("open", { session, ...family, ids, compacting, done, now: Date.now() })
+    this.doneJobs.delete(session)
+    if (!opened.jobs.length) return opened
+    this.doneJobs.set(session, done)
     for (const line of opened.jobs) {
-      const answer = await runCommand(this.engine, this.actions, { session, line, confirmed: false })
+      const run = () => runCommand(this.engine, this.actions, { session, line, confirmed: false })
+      const answer = await run().then((answer) => (answer.kind === "failed" && this.engine.hasDied ? run() : answer))
+      done.push(line)
       this.notify({ text: asText(answer), warning: answer.kind === "failed" })
     }
-    return opened.jobs.length ? this.open(session, ids, compacting) : opened
+    return this.open(session, ids, compacting)
   }
 
   /** Feeds the engine all but the last batch of what it lacks, and returns the call that carries that one. */

@@ -60,7 +60,11 @@ forkOf: Array<string>, ids: Array<string>,
 /**
  * The list is what the host is about to compact, which may skip messages.
  */
-compacting: boolean, now: number, };
+compacting: boolean, 
+/**
+ * The jobs that have been run since the last call without any.
+ */
+done: Array<string>, now: number, };
 
 export type Opened = { 
 /**
@@ -138,6 +142,8 @@ line: string, confirmed: boolean,
  */
 draft: string | null, now: number, };
 
+export type Forget = { session: string, };
+
 export type Step = { "kind": "done", text: string, } | { "kind": "confirm", question: string, } | { "kind": "draft", prompt: string, model: string, line: string, } | { "kind": "fork" } & Fork | { "kind": "resume", cue: string, };
 
 export type Fork = { session: string, before: string | null, title: string, 
@@ -191,6 +197,7 @@ export type Methods = {
   tool: [UseTool, ToolReply]
   guard: [UseTool, string | null]
   command: [RunCommand, Step]
+  forget: [Forget, null]
   model: [ModelChoice, string | null]
   screen: [ScreenCall, Frame]
   glance: [Glance, Glanced]

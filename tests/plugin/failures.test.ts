@@ -1,12 +1,14 @@
 // The user's turn goes on, and the user is told once.
 import { afterEach, describe, expect, mock, setDefaultTimeout, spyOn, test } from "bun:test"
-import { mkdirSync, rmSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { eventually } from "../e2e/host/processes.ts"
+import { SECATEUR_BINARY } from "../e2e/host/binaries.ts"
+import { eventually, isRunning } from "../e2e/host/processes.ts"
 import { Agent } from "./agent.ts"
-import { Engines } from "./engines.ts"
+import { Engines, signalIfAlive } from "./engines.ts"
 import { useScratchHome } from "./home.ts"
 import { type Chat, opencode1, opencode2, WINDOW } from "./hosts.ts"
+import { inStore, storeFile, storeFindings } from "./store.ts"
 
 const engines = new Engines(() => home())
 const home = useScratchHome()
@@ -187,6 +189,118 @@ describe.each([opencode1, opencode2])("%p", (start) => {
     await host.stop()
   })
 
+  /** Folds a long session, lets `spoil` at the closed store, and goes on for several more windows. */
+  async function goesOnAfter(spoil: () => void, cause: string) {
+    engines.watch()
+    const first = await start()
+    const folded = await first.request(longChat(60))
+    await first.stop()
+    await engines.allEnd()
+    spoil()
+    const host = await start()
+    expect(extend(await host.request(longChat(61)), folded)).toBe(true)
+    for (const steps of [62, 100, 101, 200]) {
+      const blocks = await host.request(longChat(steps))
+      expect([bytesOf(blocks) / 3 < WINDOW, blocks.at(-1).split(" ")[1]]).toEqual([true, `${steps}`])
+      // Only the old checkpoint can be there, since no newer one could be stored.
+      expect(folded).toEqual(expect.arrayContaining(blocks.filter((block) => block.includes("secateur"))))
+    }
+    expect(host.notices).toEqual([expect.stringContaining(cause)])
+    return host
+  }
+
+  const alter = (change: (bytes: Buffer) => Buffer) => () =>
+    writeFileSync(storeFile(), change(readFileSync(storeFile())))
+  const pageOf = (table: string) => inStore(`SELECT rootpage FROM sqlite_schema WHERE name = '${table}'`)[0] - 1
+  test.each([
+    ["newer", () => inStore("PRAGMA user_version = 99"), "newer Secateur", "newer Secateur"],
+    // No file mode stops root, but SQLite writes to no file that has a higher write version than it knows.
+    ["read-only", alter((bytes) => bytes.fill(3, 18, 19)), "readonly", "read-only"],
+    ["cut short", alter((bytes) => bytes.subarray(0, bytes.length / 2)), "is damaged", "is damaged"],
+    [
+      "damaged within",
+      alter((bytes) => bytes.fill(0xa5, pageOf("part") * 4096, pageOf("part") * 4096 + 99)),
+      "is damaged",
+      "is damaged",
+    ],
+  ])("a store that is %s is named once and left alone, and the session goes on", async (_, spoil, cause, finding) => {
+    let spoilt: Buffer
+    const host = await goesOnAfter(() => {
+      spoil()
+      spoilt = readFileSync(storeFile())
+    }, cause)
+    await host.stop()
+    await engines.allEnd()
+    expect(await storeFindings()).toEqual([expect.stringMatching(new RegExp(`^problem: .*${finding}`))])
+    expect(readFileSync(storeFile()).equals(spoilt)).toBe(true)
+  })
+
+  test("on a full disk nothing more is covered, and with room again the session is folded and nothing is lost", async () => {
+    // No file may grow past 100 blocks, which the store's log has room for a few requests in.
+    const full = await goesOnAfter(() => engines.watch("trap '' XFSZ; ulimit -f 100"), "the store failed")
+    await full.stop()
+    await engines.allEnd()
+    engines.watch()
+    const [host, chat] = [await start(), longChat(201)]
+    expect((await host.request(chat)).join("")).toContain("<secateur-checkpoint>")
+    for (const n of [30, 61, 150])
+      expect(await host.recall(chat, { handle: `m${n}.0` })).toEndWith(chat.rows[n].calls[0].result)
+    expect([host.notices, await storeFindings()]).toEqual([[], [expect.stringMatching(/^ok/)]])
+    await host.stop()
+  })
+
+  test("a folder of patches that cannot be written does not stop the folding", async () => {
+    mkdirSync(join(home(), "data/secateur"), { recursive: true })
+    writeFileSync(join(home(), "data/secateur/patches"), "")
+    const host = await start()
+    expect([(await host.request(longChat(60))).join(""), host.notices]).toEqual([
+      expect.stringContaining("<secateur-checkpoint>"),
+      [],
+    ])
+    await host.stop()
+  })
+
+  test.each([
+    ["the same greeting", ""],
+    ["a greeting that the engine cannot read", 's/"directory"/"place"/;'],
+  ])("a plugin of another version, with %s, is told so", async (_, change) => {
+    engines.watch(
+      `{ read -r hello; printf '%s\\n' "$hello" | sed '${change}s/"version":"/&9/'; exec cat; } | '${SECATEUR_BINARY}' serve; exit`,
+    )
+    const host = await start()
+    for (const steps of [1, 2]) expect(await host.request(longChat(steps))).toHaveLength(1 + 2 * steps)
+    expect(host.notices).toEqual([
+      expect.stringMatching(/The plugin is 9[\d.]+ and the engine is .* Run `secateur install`/),
+    ])
+    await host.stop()
+  })
+
+  test("no log and no warning quotes the transcript, and by default there is no log", async () => {
+    const log = join(home(), "data/secateur/debug.log")
+    const quiet = await start()
+    await quiet.request(longChat(1))
+    await quiet.stop()
+    expect(existsSync(log)).toBe(false)
+
+    mkdirSync(join(home(), "config/opencode"), { recursive: true })
+    writeFileSync(join(home(), "config/opencode/secateur.jsonc"), '{ "debug": true }')
+    const [host, chat] = [await start(), longChat(60, "quokka ".repeat(900))]
+    await host.request(chat)
+    await host.recall(chat, { query: "quokka" })
+    await host.recall(chat, { handle: "quokka" }).catch(() => {})
+    inStore(`UPDATE operation SET actor = '"quokka"'`)
+    inStore("UPDATE session SET revision = 0")
+    await host.request(chat)
+    const other = { id: "ses_b", rows: [{ id: "msg_0", time: 9, kind: "user", text: "Another task." }] }
+    await host.request(other)
+    other.rows.push({ id: "msg_1", time: "quokka", kind: "step", calls: [], text: ["quokka"] })
+    await host.request(other)
+    await host.stop()
+    expect(host.notices).toEqual([expect.stringContaining("damaged record"), expect.stringContaining("invalid type")])
+    expect(readFileSync(log, "utf8")).toContain("tool recall")
+    expect(readFileSync(log, "utf8") + host.notices).not.toContain("quokka")
+  })
+
   test("a mistake in the settings is shown, and the rest applies", async () => {
     mkdirSync(join(home(), "config/opencode"), { recursive: true })
     writeFileSync(
@@ -231,4 +345,20 @@ test("a stub is kept out of a file by each edit of a multiedit", async () => {
   await multiedit(removal, { oldString: `a ${stub}`, newString: `b ${stub}` })
   await expect(multiedit(removal, { oldString: "a", newString: stub })).rejects.toThrow("is a placeholder")
   await agent.host.stop()
+})
+
+test("an engine that is stuck when its host is killed ends by itself", async () => {
+  const call = (method: string, params: object) => JSON.stringify({ id: 1, method, params })
+  const hello = call("hello", { host: "v2", directory: home(), version: "" })
+  // Opening a pipe that nobody writes to takes for ever.
+  const stuck = call("command", { line: "rescue --file pipe", confirmed: false, now: 0 })
+  const script = `mkfifo pipe; printf '%s\\n' '${hello}' '${stuck}' | '${SECATEUR_BINARY}' serve >replies & echo $! >pid; wait`
+  const host = Bun.spawn(["sh", "-c", script], { cwd: home(), env: process.env })
+  await eventually(() => ["replies", "pid"].every((name) => Bun.file(join(home(), name)).size > 0))
+  const engine = Number(readFileSync(join(home(), "pid")))
+  expect(isRunning(engine)).toBe(true)
+  host.kill("SIGKILL")
+  const ended = await eventually(() => !isRunning(engine))
+  if (!ended) signalIfAlive(engine, "SIGKILL")
+  expect(ended).toBe(true)
 })

@@ -2,6 +2,7 @@
 
 pub mod commands;
 mod config;
+mod deletion;
 mod desk;
 mod edit_log;
 pub mod folder;

@@ -42,9 +42,17 @@ fn session_row(row: &rusqlite::Row) -> Result<SessionRow> {
 
 impl Store {
     pub fn ensure_session(&self, origin: Origin) -> Result<SessionRow> {
-        let upsert = "INSERT INTO session (alias, directory, parent) VALUES (?, ?, ?)
-            ON CONFLICT (alias) DO UPDATE SET directory = excluded.directory, parent = coalesce(excluded.parent, parent), deleted = 0";
-        self.write_alone(upsert, (origin.alias, origin.directory, origin.parent))?;
+        let origin_row = (origin.alias, origin.directory, origin.parent);
+        let transaction = self.transaction()?;
+        // Nothing is written for a session that is known, so that any damage is met by reading it first.
+        let known =
+            "SELECT 1 FROM session WHERE alias = ? AND directory = ? AND coalesce(?, parent) IS parent AND NOT deleted";
+        if self.query(known, origin_row, |_| Ok(()))?.is_empty() {
+            let upsert = "INSERT INTO session (alias, directory, parent) VALUES (?, ?, ?) ON CONFLICT (alias)
+                DO UPDATE SET directory = excluded.directory, parent = coalesce(excluded.parent, parent), deleted = 0";
+            self.execute(upsert, origin_row)?;
+        }
+        transaction.commit()?;
         Ok(self.session(origin.alias)?.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 

@@ -7,7 +7,7 @@ export type StoredMessage = { id: string; kind: "user" | "assistant" | "compacti
 export type Todo = { content: string; status: "pending" | "in_progress" | "completed"; priority: "high" | "low" }
 
 /** Calls the HTTP API of a running host, and throws unless it succeeds. */
-export type Api = <Result>(method: "GET" | "POST", path: string, body?: object) => Promise<Result>
+export type Api = <Result>(method: "GET" | "POST" | "DELETE", path: string, body?: object) => Promise<Result>
 
 /** All that differs between the generations of OpenCode. */
 export type Host = {
@@ -36,6 +36,7 @@ export type Sessions = {
   undo(session: string, from: string): Promise<void>
   compact(session: string, model: Model): Promise<void>
   command(session: string, name: string, text: string): Promise<unknown>
+  delete(session: string): Promise<unknown>
   messages(session: string): Promise<StoredMessage[]>
 }
 

@@ -62,6 +62,7 @@ export const opencode1: Host = {
     // A command that spends no turn has to end in an error here.
     command: (session, command, text) =>
       api("POST", `/session/${session}/command`, { command, arguments: text }).catch(() => {}),
+    delete: (session) => api("DELETE", `/session/${session}`),
     messages: async (session) => (await api<Row[]>("GET", `/session/${session}/message`)).map(storedMessage),
   }),
   tools: {

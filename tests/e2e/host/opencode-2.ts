@@ -73,6 +73,7 @@ function sessions(api: Api, directory: string): Sessions {
       await idle(session)
     },
     command: (session, name, text) => post(session, "command", { name, text }),
+    delete: (session) => api("DELETE", `/api/session/${session}`),
     async messages(session) {
       const { messages } = await data<{ messages: Row[] }>("GET", `/api/experimental/session/${session}/export`)
       return messages.map(storedMessage)

@@ -1,5 +1,7 @@
 //! Questions about one session that do not need the whole of it read.
 
+use std::collections::HashSet;
+
 use rusqlite::OptionalExtension;
 use secateur_core::transcript::Message;
 
@@ -55,6 +57,27 @@ impl Database {
     pub fn copies(&self, original: &SessionRow, fork: &SessionRow) -> Result<Vec<(String, String)>, Error> {
         let pairs = self.stamps(original, u32::MAX)?.into_iter().zip(self.stamps(fork, u32::MAX)?);
         Ok(pairs.take_while(|(a, b)| a.1 == b.1).map(|(a, b)| (a.0, b.0)).collect())
+    }
+
+    /// The times of a session's messages, unless it was made before `since` or its host names originals.
+    pub fn copied_times(&self, fork: &SessionRow, since: i64) -> Result<HashSet<i64>, Error> {
+        if fork.host == Host::V2 {
+            return Ok(HashSet::new());
+        }
+        let times = "SELECT time_created FROM message
+            WHERE session_id = ?1 AND (SELECT time_created FROM session WHERE id = ?1) >= ?2";
+        Ok(self.db.prepare_cached(times)?.query_map((&fork.id, since), |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    /// Tells this database from another, from one made anew in its place, and from itself once its sessions have moved.
+    pub fn identity(&self) -> Result<String, Error> {
+        let path = self.db.path().unwrap_or_default();
+        let made = std::fs::metadata(path).and_then(|file| file.created()).ok();
+        let made = made.and_then(|made| made.duration_since(std::time::UNIX_EPOCH).ok()).unwrap_or_default();
+        let tables = "SELECT coalesce(group_concat(name ORDER BY name), '') FROM sqlite_schema
+            WHERE type = 'table' AND name GLOB 'session*'";
+        let tables: String = self.db.query_row(tables, [], |row| row.get(0))?;
+        Ok(format!("{path} {} {tables}", made.as_nanos()))
     }
 
     fn stamps(&self, session: &SessionRow, most: u32) -> rusqlite::Result<Vec<(String, i64)>> {

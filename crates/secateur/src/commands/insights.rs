@@ -60,6 +60,8 @@ fn analyse(place: &Place, settings: &Settings, options: &Options) -> Result<(Ins
     history.replay_costliest()?;
     let mut report = Insights::new(&history.digests, history.coverage, &TimeZone::system());
     let rules = Some(place.directory.join("AGENTS.md")).filter(|path| path.is_file());
+    // The patch quotes the file, so a cloned project must not pass off one of the user's as its rules.
+    let rules = rules.filter(|path| !secateur_setup::leaves_project(path, &place.directory));
     let rules = rules.and_then(|path| read_text(&path).ok());
     let lacking = instructions::lacking(&report.repeated_instructions, &place.directory, rules.as_deref());
     report.examples.offer_patch(lacking, rules.as_deref(), &options.shown_path(PATCH_NAME));

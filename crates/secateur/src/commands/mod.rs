@@ -27,6 +27,7 @@ mod status;
 mod subject;
 mod tidy;
 pub(crate) mod undo;
+mod upkeep;
 
 use std::path::PathBuf;
 

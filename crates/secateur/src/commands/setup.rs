@@ -183,7 +183,7 @@ pub fn doctor(place: &Place) -> Result<Diagnosis> {
     if settings.problems.is_empty() {
         findings.push(Finding { level: Level::Ok, message: "The settings are valid.".to_owned(), fix: None });
     }
-    findings.extend(Store::open_existing(&place.paths.data_dir()).err().map(|error| problem(error.to_string())));
+    findings.extend(super::upkeep::findings(place));
     Ok(Diagnosis { findings })
 }
 

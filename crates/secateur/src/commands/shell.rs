@@ -14,7 +14,7 @@ use secateur_store::{SessionRow, Store};
 use serde_json::json;
 
 use super::slash::Caller;
-use super::{General, Given, OnSession, Outcome, Place, Reply, done, heartbeat, replay, said, setup};
+use super::{General, Given, OnSession, Outcome, Place, Reply, done, heartbeat, replay, said, setup, upkeep};
 use crate::desk::{self, Desk};
 use crate::screen::{demo, terminal};
 use crate::{config, scratch};
@@ -36,8 +36,10 @@ enum Command {
     Install(setup::Where),
     /// Remove Secateur from OpenCode; the archive stays
     Uninstall(setup::Where),
-    /// Check the installation and the settings
+    /// Check the installation, the settings and the store
     Doctor,
+    /// Delete the sessions that OpenCode no longer has, and give unused space back
+    Gc(upkeep::GcArgs),
     /// Estimate the bill with and without Secateur, on exports or on your OpenCode history
     Replay(replay::Args),
     /// Replay a made-up session, and in a terminal open its tree; needs no OpenCode and no key
@@ -110,6 +112,7 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
         Command::Install(scope) => done(&setup::install(&place()?, &scope)?),
         Command::Uninstall(scope) => done(&setup::uninstall(&place()?, &scope)?),
         Command::Doctor => done(&setup::doctor(&place()?)?),
+        Command::Gc(args) => upkeep::gc(&place()?, &args),
         Command::Replay(args) => done(&replay::run(&place()?, &args)?),
         Command::Demo => {
             if !json && terminal::is_at_hand() {
@@ -125,6 +128,8 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
         Command::Tree(choice) => return tree(&place()?, &choice).map(|()| true),
         Command::Completions { shell } => setup::completions(shell),
         Command::Serve => {
+            #[cfg(unix)]
+            crate::sidecar::end_with_the_host();
             let input = io::BufReader::with_capacity(1 << 18, io::stdin());
             return Ok(crate::sidecar::serve(Paths::from_env()?, input, io::stdout().lock()).map(|()| true)?);
         }

@@ -78,12 +78,16 @@ impl Subject {
             return Ok(Some(of_recording(recording)));
         }
         let named = self.session.as_deref().or(current);
-        if let Some(store) = Store::open_existing(&place.paths.data_dir())? {
+        let own = || {
+            let Some(store) = Store::open_existing(&place.paths.data_dir())? else { return Ok(None) };
             let row =
                 named.map_or_else(|| Ok(newest_session(&store, &place.directory).ok()), |id| store.session(id))?;
-            if let Some(row) = row {
-                return Ok(Some(Brief::of(&row.alias, &store.resume(&row, &store.journal(row.id)?)?, now)));
-            }
+            row.map(|row| Ok(Brief::of(&row.alias, &store.resume(&row, &store.journal(row.id)?)?, now))).transpose()
+        };
+        // The crash that calls for a rescue may have damaged our store, and the host's record is still worth having.
+        let own: secateur_store::Result<_> = own();
+        if let Ok(Some(brief)) = own {
+            return Ok(Some(brief));
         }
         if let Some(HostSessions { database, rows }) = HostSessions::read(place)? {
             for row in rows.iter().filter(|row| named.is_none_or(|id| id == row.id)) {
@@ -93,6 +97,7 @@ impl Subject {
                 }
             }
         }
+        own?;
         match &self.session {
             Some(id) => bail!("this project has no session named {id}"),
             None => Ok(None),

@@ -11,18 +11,18 @@ use secateur_setup::Paths;
 use secateur_store::{Origin, Store};
 use serde_json::{Value, to_value};
 
-use super::indexer::Indexer;
+use super::chores::{Chore, Chores};
 use super::log::Log;
 use super::tracked::Tracked;
 use super::wire::{
-    self, Attachment, Call, Compacted, Feed, Hello, Notice, Open, Opened, Render, Rendered, RunCommand, Step,
+    self, Attachment, Call, Compacted, Feed, Forget, Hello, Notice, Open, Opened, Render, Rendered, RunCommand, Step,
     ToolReply, UseTool, Welcome,
 };
-use super::{fallback, listing};
+use super::{fallback, line, listing};
 use crate::commands::{Given, Outcome, Place, review_question, slash};
 use crate::screen::Screens;
 use crate::survival::{Brief, handover, snapshots};
-use crate::{VERSION, config, tools};
+use crate::{config, tools};
 
 /// A session that drops out is opened again by its next request.
 const MAX_SESSIONS: usize = 16;
@@ -39,8 +39,6 @@ pub enum Failure {
     Protocol(#[from] serde_json::Error),
     #[error(transparent)]
     Store(#[from] secateur_store::Error),
-    #[error("the fallback patch cannot be written: {0}")]
-    Fallback(#[from] std::io::Error),
     #[error("a fold was rejected because {0}")]
     Invalid(#[from] secateur_core::validity::Violation),
     /// A tool or a command said no.
@@ -73,7 +71,7 @@ struct Serving {
     tools_signature: String,
     overhead_tokens: u32,
     store: Store,
-    indexer: Indexer,
+    chores: Chores,
     patches: fallback::Folder,
     log: Log,
     /// The most recently used comes last.
@@ -104,6 +102,7 @@ impl Engine {
             Call::Glance(call) => to_value(
                 self.screens.glance(&state?.caller(Some(&call.session), call.now), &call).map_err(Failure::Refused)?,
             ),
+            Call::Forget(Forget { session }) => to_value(state?.forget(&session)?),
             Call::Command(command) => to_value(state?.command(&command).map_err(Failure::Refused)?),
         }?)
     }
@@ -112,20 +111,15 @@ impl Engine {
     pub fn after_reply(&mut self) {
         let Some(state) = &mut self.state else { return };
         // What could not be saved is sent again when the session is next opened, and nothing was covered.
-        state.sessions.retain_mut(|tracked| tracked.save(&state.store).is_ok());
-        state.indexer.wake();
+        state.sessions.retain_mut(|tracked| tracked.save(&state.store).unwrap_or(false));
+        state.chores.ask(Chore::Index);
     }
 
     fn hello(&mut self, hello: Hello) -> Result<Welcome, Failure> {
         let place = Place { paths: self.paths.clone(), directory: hello.directory.clone().into() };
         let config::Loaded { value: settings, mut problems } =
             config::load(&place.paths, &place.directory, hello.options.as_ref());
-        if hello.version != VERSION {
-            problems.push(format!(
-                "The plugin is {} and the engine is {VERSION}. Run `secateur install`, then restart OpenCode.",
-                hello.version
-            ));
-        }
+        problems.extend(line::version_mismatch(&hello.version).map(|mismatch| mismatch + "."));
         let welcome = Welcome::new(&settings, problems);
         let data_dir = self.paths.data_dir();
         if settings.enabled {
@@ -138,7 +132,7 @@ impl Engine {
                 store: Store::open(&data_dir)?,
                 patches: fallback::Folder::new(&data_dir),
                 log: Log::new(&data_dir, settings.debug),
-                indexer: Indexer::start(data_dir),
+                chores: Chores::start(self.paths.clone()),
                 settings,
                 sessions: Vec::new(),
             });
@@ -157,18 +151,33 @@ impl Serving {
         }
         let origin = Origin { alias: &open.session, directory: &self.directory, parent: open.parent.as_deref() };
         let mut tracked = Tracked::load(&self.store, self.store.ensure_session(origin)?)?;
+        // The sweep notes where the host keeps a new session. If it is a fork, a deleted original can go.
+        if tracked.session.traffic().recent().next().is_none() {
+            self.chores.ask(Chore::Sweep);
+        }
         let state = tracked.session.state();
         if state.off {
             return Ok(unmanaged);
         }
-        if !state.jobs.is_empty() && !open.compacting {
-            let jobs = state.jobs.clone();
+        // A job leaves the queue only once it is done, so that no crash loses it.
+        let jobs: Vec<_> = state.jobs.iter().filter(|job| !open.done.contains(job)).cloned().collect();
+        if jobs.is_empty() && !state.jobs.is_empty() {
             tracked.append(&self.store, open.now, Actor::Host, Action::Dequeue, None)?;
+        } else if !jobs.is_empty() && !open.compacting {
             return Ok(Opened { jobs, ..Opened::default() });
         }
         let opened = listing::open(&mut tracked, open);
         self.sessions.push(tracked);
         Ok(opened)
+    }
+
+    fn forget(&mut self, session: &str) -> Result<(), Failure> {
+        self.sessions.retain(|tracked| tracked.row.alias != session);
+        if self.store.session(session)?.is_some() {
+            self.store.mark_deleted(session)?;
+            self.chores.ask(Chore::Sweep);
+        }
+        Ok(())
     }
 
     /// A session on which `work` fails is dropped, so that its next request starts from the store.
@@ -231,8 +240,9 @@ impl Serving {
             notices.extend(handed_over);
             notices.extend(finding.map(|finding| Notice::warning(finding.text(&request.model.name))));
             let patch = tracked.changed_patch(serving.host, &request.model.name);
-            if let Some(patch) = &patch {
-                serving.patches.write(&tracked.row.alias, patch)?;
+            // The file only serves an outage, and an older one is still a valid view.
+            if let Some(Err(error)) = patch.as_ref().map(|patch| serving.patches.write(&tracked.row.alias, patch)) {
+                serving.log.write(&tracked.row.alias, || format!("no fallback patch was written: {error}"));
             }
             serving.log.write(&tracked.row.alias, || {
                 format!("{:?} {:?}", request.settings.mode, tracked.session.traffic().last())

@@ -1,9 +1,9 @@
 //! `secateur serve`: answers the plugin in line-delimited JSON-RPC on standard input and output.
 
+mod chores;
 mod engine;
 pub(crate) mod fallback;
 mod fork;
-mod indexer;
 mod line;
 mod listing;
 mod log;
@@ -19,7 +19,21 @@ use engine::{Engine, Failure};
 use line::Line;
 pub(crate) use tracked::Tracked;
 
-/// Serves until the input ends, which is the only sign that the host has gone.
+/// An engine that is stuck never reads the end of its input, and a host that was killed cannot end it.
+#[cfg(unix)]
+pub fn end_with_the_host() {
+    use std::os::unix::process::parent_id;
+    let (host, wait) = (parent_id(), || std::thread::sleep(std::time::Duration::from_secs(3)));
+    std::thread::spawn(move || {
+        while parent_id() == host {
+            wait();
+        }
+        wait();
+        std::process::exit(1)
+    });
+}
+
+/// Serves until the input ends, which is how the host says that it has gone.
 pub fn serve(paths: Paths, mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {
     let mut engine = Engine::new(paths);
     while let Some(Line { id, call }) = line::read(&mut input)? {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use secateur_core::journal::{self, Action, Actor, Operation, Reason, Receipt, Snapshot};
 use secateur_core::memory::Facts;
 use secateur_core::planner::{self, Depth, Rewrite};
-use secateur_core::session::{Request, Session};
+use secateur_core::session::{Request, Session, Traffic};
 use secateur_core::settings::Notices;
 use secateur_core::state::State;
 use secateur_core::text::{block_quote, thousands};
@@ -14,7 +14,7 @@ use secateur_core::validity;
 use secateur_core::view::View;
 use secateur_opencode::Host;
 use secateur_opencode::patch::{Listed, Patch};
-use secateur_store::{Result, SessionRow, Store, Writer};
+use secateur_store::{Error, Result, SessionRow, Store, Writer};
 
 use super::engine::Failure;
 use super::listing::Listing;
@@ -65,11 +65,27 @@ impl Tracked {
         }
     }
 
-    pub fn save(&mut self, store: &Store) -> Result<()> {
-        if self.unsaved_traffic || !self.unsaved_messages.is_empty() {
-            self.save_with(store, |_| Ok(()))
-        } else {
-            Ok(())
+    /// False if another process has written to the session, which then has to be opened again.
+    pub fn save(&mut self, store: &Store) -> Result<bool> {
+        if !self.unsaved_traffic && self.unsaved_messages.is_empty() {
+            return Ok(true);
+        }
+        let mut is_current = true;
+        loop {
+            match self.save_with(store, |_| Ok(())) {
+                Err(Error::Conflict) => is_current = false,
+                saved => return saved.map(|()| is_current),
+            }
+            // A shell only adds to the journal, so the request that has just gone out still belongs in the record.
+            let requests = |traffic: &Traffic| traffic.last().map_or(0, |sent| sent.seq);
+            let is_ours = |row: &SessionRow| {
+                row.id == self.row.id && requests(&row.traffic) + 1 == requests(self.session.traffic())
+            };
+            let Some(row) = store.session(&self.row.alias)?.filter(is_ours) else { return Ok(false) };
+            // It may have erased a message that we hold.
+            let stored = store.last_outline(row.id)?.map(|last| last.number);
+            self.unsaved_messages.retain(|number| Some(*number) > stored);
+            self.row.revision = row.revision;
         }
     }
 

@@ -30,6 +30,7 @@ pub enum Call {
     /// Asks whether a call to a tool that writes may run.
     Guard(UseTool),
     Command(RunCommand),
+    Forget(Forget),
     /// Asks which model a prompt should go to instead, on a branch that has its own.
     Model(ModelChoice),
     Screen(ScreenCall),
@@ -100,6 +101,9 @@ pub struct Open {
     pub ids: Vec<String>,
     /// The list is what the host is about to compact, which may skip messages.
     pub compacting: bool,
+    /// The jobs that have been run since the last call without any.
+    #[serde(default)]
+    pub done: Vec<String>,
     #[ts(type = "number")]
     pub now: i64,
 }
@@ -191,6 +195,12 @@ pub struct ModelChoice {
     pub model: String,
 }
 
+/// The host has deleted the session.
+#[derive(Deserialize, TS)]
+pub struct Forget {
+    pub session: String,
+}
+
 /// A command's reply, or what it needs of the host first.
 #[derive(Serialize, TS)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -256,6 +266,7 @@ pub fn typescript() -> String {
         Attachment,
         Notice,
         RunCommand,
+        Forget,
         Step,
         Fork,
         ModelChoice
@@ -275,6 +286,7 @@ export type Methods = {{
   tool: [UseTool, ToolReply]
   guard: [UseTool, string | null]
   command: [RunCommand, Step]
+  forget: [Forget, null]
   model: [ModelChoice, string | null]
   screen: [ScreenCall, Frame]
   glance: [Glance, Glanced]

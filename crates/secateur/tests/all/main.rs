@@ -1,4 +1,5 @@
 mod commands;
+mod deletion;
 mod exports;
 mod generated;
 mod home;
