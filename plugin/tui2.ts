@@ -138,7 +138,8 @@ function terminalOf(context: Context, client: Client, server: Server): Terminal 
       ui.dialog.set({ size: "xlarge" })
     },
     enterPage() {
-      const back = { ...ui.router.current() }
+      // A prefill stays in the route, and would replace what the user has typed since.
+      const back = { ...ui.router.current(), prompt: undefined }
       ui.router.navigate({ type: "plugin", name: PAGE })
       return () => ui.router.navigate(back)
     },

@@ -55,7 +55,11 @@ pub fn of(message: &Message) -> Vec<Line> {
             Content::Call(call) => {
                 let about = if call.subject.is_empty() { &call.input } else { &call.subject };
                 let (tool, about) = (start_of(&call.tool, SUBJECT_BYTES), start_of(about, SUBJECT_BYTES));
-                let text = format!("{tool} {about} → {}", start_of(&call.result, TEXT_BYTES - SUBJECT_BYTES));
+                // The start of a file says less than its name.
+                let text = match call.reads() {
+                    true => format!("{tool} {about}"),
+                    false => format!("{tool} {about} → {}", start_of(&call.result, TEXT_BYTES - SUBJECT_BYTES)),
+                };
                 (if call.outcome == Outcome::Done { Kind::Call } else { Kind::Failure }, text)
             }
         };

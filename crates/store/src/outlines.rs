@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use secateur_core::outline::Line;
 use secateur_core::session::Sent;
-use secateur_core::transcript::{Header, Millis};
+use secateur_core::transcript::{Header, Millis, PartId};
 
 use crate::{Result, SessionId, Store, json_column};
 
@@ -29,6 +29,14 @@ impl Store {
         let last = self.query("SELECT max(number) FROM message WHERE session = ?", [session], |row| Ok(row.get(0)?))?;
         let Some(&Some(last)) = last.first() else { return Ok(None) };
         Ok(self.outlines(session, last..u32::MAX)?.pop())
+    }
+
+    /// Every part that holds all the words of `query`.
+    pub fn parts_with(&self, session: SessionId, query: &str) -> Result<Vec<PartId>> {
+        let Some(strictest) = crate::terms::expressions(query).into_iter().next() else { return Ok(Vec::new()) };
+        while self.index_slice(Some(session))? {}
+        let holders = "SELECT message, ordinal FROM search CROSS JOIN part ON part.blob = search.rowid AND session = ? WHERE search MATCH ?";
+        self.query(holders, (session, strictest), |row| Ok(PartId { message: row.get(0)?, ordinal: row.get(1)? }))
     }
 
     /// Oldest first.

@@ -39,7 +39,7 @@ pub(crate) fn meter(name: &str, Allowance { used, cap }: Allowance, style: Style
 pub(crate) fn saving(overview: &Overview) -> Option<Line<'static>> {
     let (amount, share) = overview.saving.as_ref()?;
     let style = if *share < 0.0 { MUTED } else { GOOD };
-    Some(Line::from(vec![span("net saving ", MUTED), span(format!("~{amount} ({:.0}%)", share * 100.0), style)]))
+    Some(Line::from(vec![span("est. net saving ", MUTED), span(format!("{amount} ({:.0}%)", share * 100.0), style)]))
 }
 
 pub(crate) fn covered(overview: &Overview) -> Line<'static> {

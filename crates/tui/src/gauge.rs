@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use crate::paint::{ACCENT, BAD, GOOD, MUTED, PLAIN, SPECIAL, WARNING, filled, put, size, span};
+use crate::paint::{BAD, GOOD, INFO, MUTED, PLAIN, SPECIAL, WARNING, filled, put, size, span};
 
 const CELLS: usize = 5;
 const NAME_CHARS: usize = 20;
@@ -33,7 +33,7 @@ pub enum Band {
 impl Band {
     pub(crate) fn look(self) -> (&'static str, Style) {
         match self {
-            Band::Low => ("low", ACCENT),
+            Band::Low => ("low", INFO),
             Band::Healthy => ("healthy", GOOD),
             Band::Filling => ("filling", WARNING),
             Band::Red => ("red", BAD),

@@ -88,7 +88,17 @@ impl Screen {
     }
 
     fn search_for(&mut self, text: String) {
+        self.outline.found.clear();
         self.rearrange(|screen| (screen.outline.query, screen.search_text) = (outline::query(&text), text));
+    }
+
+    /// Too slow for each keystroke, so it waits for Enter.
+    fn search_whole_texts(&mut self, source: &dyn Source) -> Answer<Option<Intent>> {
+        for branch in &self.tree.branches {
+            let parts = source.find(&branch.session, &self.search_text)?;
+            self.outline.found.extend(parts.into_iter().map(|part| (branch.key, part)));
+        }
+        Ok(self.rearrange(|_| {}))
     }
 
     fn command(&mut self, command: Command, source: &dyn Source) -> Answer<Option<Intent>> {
@@ -97,9 +107,10 @@ impl Screen {
         }
         if self.search.is_some() && matches!(command, Command::Go | Command::Back) {
             self.search = None;
-            if command == Command::Back {
-                self.search_for(String::new());
+            if command == Command::Go {
+                return self.search_whole_texts(source);
             }
+            self.search_for(String::new());
             return Ok(None);
         }
         let is_paging = matches!(command, Command::InspectorUp | Command::InspectorDown);

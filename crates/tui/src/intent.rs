@@ -69,10 +69,12 @@ impl Marks {
 /// An error is shown as it is.
 pub type Answer<T> = Result<T, String>;
 
-/// What a screen looks up only when it is needed. All but `detail` is about the current session.
+/// What a screen looks up only when it is needed. What names no session is about the current one.
 pub trait Source {
     fn detail(&self, session: &str, part: PartId, is_covered: bool) -> Answer<Detail>;
     fn record(&self, session: &str, number: u32) -> Answer<String>;
+    /// The parts whose whole text holds the words of `query`.
+    fn find(&self, session: &str, query: &str) -> Answer<Vec<PartId>>;
     /// Why a result should not be cropped without a second thought, if that is so.
     fn protection(&self, part: PartId) -> Answer<Option<String>>;
     /// The results that are large, old and unprotected.

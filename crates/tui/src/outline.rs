@@ -1,13 +1,13 @@
 //! Turns the tree into rows: branches at their fork points, turns folded, and the rest filtered.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use regex::{Regex, RegexBuilder};
 use secateur_core::outline::Kind;
 use secateur_core::transcript::PartId;
 
-use crate::model::{Item, Tree, What};
+use crate::model::{Branch, Item, Tree, What};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Filter {
@@ -119,6 +119,8 @@ pub struct Spot {
 pub struct Outline {
     pub filter: Filter,
     pub query: Option<Regex>,
+    /// The parts that hold the query further in than their row shows, by branch key.
+    pub found: HashSet<(i64, PartId)>,
     /// Whether all turns are open, after `zr` or `zm`.
     pub posture: Option<bool>,
     /// By branch key, and for a turn by its number too.
@@ -132,9 +134,10 @@ pub fn query(text: &str) -> Option<Regex> {
 }
 
 impl Outline {
-    pub fn shows(&self, item: &Item) -> bool {
+    fn shows(&self, branch: &Branch, item: &Item) -> bool {
         let holds = |query: &Regex| {
-            query.is_match(&item.text) || item.label.as_ref().is_some_and(|label| query.is_match(label))
+            query.is_match(&item.text)
+ || self.found.contains(&(branch.key, item.part)) && !item.is_record() || item.label.as_ref().is_some_and(|label| query.is_match(label))
         };
         self.filter.shows(item) && self.query.as_ref().is_none_or(holds)
     }
@@ -174,13 +177,13 @@ impl Layout<'_> {
             while let Some(fork) = forks.next_if(|fork| tree.branches[*fork].shared <= item.part.message) {
                 self.fork(fork, depth);
             }
-            if place < hidden_until && !item.is_record() || !outline.shows(item) {
+            if place < hidden_until && !item.is_record() || !outline.shows(&tree.branches[branch], item) {
                 continue;
             }
             if path_ends.take_if(|end| *end <= item.part.message).is_some() {
                 self.rows.push(Row { branch, depth, kind: RowKind::Divider });
             }
-            let kind = self.turn(branch, place).unwrap_or(RowKind::Item(place));
+            let kind = self.turn(branch, place, path_ends.unwrap_or(u32::MAX)).unwrap_or(RowKind::Item(place));
             if let RowKind::Turn { items, is_open: false, .. } = &kind {
                 hidden_until = items.end;
             }
@@ -189,13 +192,14 @@ impl Layout<'_> {
         forks.for_each(|fork| self.fork(fork, depth));
     }
 
-    fn turn(&self, branch: usize, start: usize) -> Option<RowKind> {
+    /// It ends early where the current branch leaves it, at message `limit`.
+    fn turn(&self, branch: usize, start: usize, limit: u32) -> Option<RowKind> {
         let (outline, items) = (self.outline, &self.tree.branches[branch].items);
         if !items[start].starts_turn || outline.query.is_some() || outline.filter == Filter::Labeled {
             return None;
         }
-        let end = start + 1 + items[start + 1..].iter().take_while(|item| !item.starts_turn).count();
-        let steps = items[start + 1..end].iter().filter(|item| !item.is_record() && outline.shows(item)).count() as u32;
+        let end = start + 1 + items[start + 1..].iter().take_while(|item| !item.starts_turn && item.part.message < limit).count();
+        let steps = items[start + 1..end].iter().filter(|item| !item.is_record() && outline.filter.shows(item)).count() as u32;
         let chosen = outline.open_turns.get(&(self.tree.branches[branch].key, items[start].turn)).copied();
         let is_current = branch == self.tree.here && end == items.len();
         let is_open = self.unfolded || chosen.or(outline.posture).unwrap_or(is_current);

@@ -15,6 +15,7 @@ use crate::sidecar::Tracked;
 
 pub const SESSION: &str = "sample";
 pub const CAVEAT: &str = "made up; nothing is saved";
+const DIRECTORY: &str = "/srv/loans";
 const PREFIX_TOKENS: u32 = 9_000;
 /// After this many turns of the trunk: a name, the sample's turn that it holds, and how it ends.
 const BRANCHES: [(usize, &str, usize, &str); 3] = [
@@ -69,7 +70,7 @@ struct Stage<'a> {
 impl Stage<'_> {
     /// Adds messages to a session, with a request before each step. Returns its length and the time.
     fn play(&self, session: &str, messages: &[Message]) -> Result<(u32, Millis)> {
-        let row = self.store.ensure_session(Origin { alias: session, directory: "", parent: None })?;
+        let row = self.store.ensure_session(Origin { alias: session, directory: DIRECTORY, parent: None })?;
         let (mut tracked, model) =
             (Tracked::load(self.store, row)?, replay::listed_model(replay::PriceList::Claude, self.settings));
         let mut now = 0;
@@ -82,7 +83,7 @@ impl Stage<'_> {
                     now,
                     model: &model,
                     settings: self.settings,
-                    directory: "/srv/loans",
+                    directory: DIRECTORY,
                     project_facts: &Facts::new(),
                     prefix: "",
                     prefix_tokens: PREFIX_TOKENS,

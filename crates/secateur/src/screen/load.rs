@@ -80,6 +80,7 @@ fn items(present: &Present, host: &HostRecord, member: &Member, in_context: u32,
         if is_untimed { desk.store.request_times(row.id)?.into_iter().collect() } else { HashMap::new() };
 
     let slope = desk.session.scale(&desk.request()).slope;
+    let prefix = path_prefix(desk);
     let mut records = member.own_records().peekable();
     let record = |landed: &Landed, message: u32, turn: u32| record_item(desk, landed, message, turn);
     let mut items = Vec::with_capacity(messages.len() * 2);
@@ -102,7 +103,7 @@ fn items(present: &Present, host: &HostRecord, member: &Member, in_context: u32,
                 turn,
                 starts_turn: starts_turn && place == 0,
                 what: What::Part(line.kind),
-                text: line.text,
+                text: if matches!(line.kind, Kind::Call | Kind::Failure) { line.text.replace(&prefix, "") } else { line.text },
                 tokens: reply_tokens.unwrap_or((f64::from(line.tokens) * slope).round() as u32),
                 is_exact: reply_tokens.is_some(),
                 seen: if number < in_context { seen(present, part) } else { Seen::Outside },
@@ -115,6 +116,12 @@ fn items(present: &Present, host: &HostRecord, member: &Member, in_context: u32,
     let end = items.last().map_or(member.shared, |last| last.part.message + 1);
     items.extend(records.map(|landed| record(landed, end, turn)));
     Ok(items)
+}
+
+/// What a row can leave out of every path. 
+pub fn path_prefix(desk: &Desk) -> String {
+    let directory = desk.row.directory.trim_end_matches(std::path::is_separator);
+    if directory.is_empty() { String::new() } else { format!("{directory}{}", std::path::MAIN_SEPARATOR) }
 }
 
 fn record_item(desk: &Desk, landed: &Landed, message: u32, turn: u32) -> Item {

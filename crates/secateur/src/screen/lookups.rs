@@ -95,7 +95,7 @@ impl<'a> Lookups<'a> {
                 .call()
                 .map_or(consumers::category(part.content).to_owned(), |call| format!("⚙ {}", call.tool));
             let about = part.content.call().map_or(part.content.body(), |call| &call.subject);
-            let name = format!("T{} {}", desk.session.turn_of(id.message), secateur_core::text::inline(about, 200));
+            let name = format!("T{} {}", desk.session.turn_of(id.message), secateur_core::text::inline(&about.replace(&super::load::path_prefix(&desk), ""), 200));
             let is_result =
                 matches!(part.content, Content::Call(_) | Content::Media(_) | Content::Text(Author::Output, _));
             let name = if part.stub.is_some() && is_result { name + " (stubbed)" } else { name };
@@ -201,6 +201,10 @@ impl Source for Lookups<'_> {
             let records = State::of(&self.0.store.journal(self.row(session)?.id)?).branching.records;
             Ok(records.into_iter().find(|landed| landed.number == number).context("That record is gone.")?.record.text)
         })
+    }
+
+    fn find(&self, session: &str, query: &str) -> Result<Vec<PartId>, String> {
+        answer(|| Ok(self.0.store.parts_with(self.row(session)?.id, query)?))
     }
 
     fn protection(&self, part: PartId) -> Result<Option<String>, String> {
