@@ -24,10 +24,9 @@ declare module "@opentui/core" {
       ): void
       off(name: string, listener: unknown): void
     }
-    currentRenderBuffer: { clear(): void }
     copyToClipboardOSC52(text: string): boolean
-    suspend(): void
-    resume(): void
+    suspend(): Promise<void> | void
+    resume(): Promise<void> | void
     requestRender(): void
   }
   export class BoxRenderable {

@@ -1,5 +1,6 @@
 // Passes keys and clicks to the engine's screens, and does for them what only a host can.
 import { spawn } from "node:child_process"
+import { once } from "node:events"
 import type { BoxRenderable, Key, MouseEvent, Renderer } from "@opentui/core"
 import { onCleanup } from "solid-js"
 import { canvas, type Theme } from "./canvas.ts"
@@ -182,18 +183,14 @@ export class Screens {
 }
 
 /** Lends the terminal to a program until it ends. */
-function lend(renderer: Renderer, program: string, words: string[]): Promise<string> {
-  renderer.suspend()
-  const run = new Promise<string>((resolve, reject) => {
-    spawn(program, words, { stdio: "inherit" })
-      .on("error", (error) => reject(new Error(`${program} cannot start (${error.message})`)))
-      .on("exit", (code, signal) =>
-        code === 0 ? resolve("") : reject(new Error(`the editor failed (${signal ?? code})`)),
-      )
-  })
-  return run.finally(() => {
-    renderer.currentRenderBuffer.clear()
-    renderer.resume()
+async function lend(renderer: Renderer, program: string, words: string[]): Promise<string> {
+  await renderer.suspend()
+  try {
+    const [code, signal] = await once(spawn(program, words, { stdio: "inherit" }), "exit")
+    if (code !== 0) throw new Error(`the editor failed (${signal ?? code})`)
+    return ""
+  } finally {
+    await renderer.resume()
     renderer.requestRender()
-  })
+  }
 }

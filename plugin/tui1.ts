@@ -52,7 +52,6 @@ type Api = {
       create(request: { parentID: string; title: string }): Reply<{ id: string }>
       prompt(
         request: At & { agent: string; model: object; parts: object[] },
-        options: { signal: AbortSignal },
       ): Reply<{ info: { error?: { data?: { message?: string } } }; parts: { type: string; text?: string }[] }>
       abort(request: At): Reply<unknown>
       delete(request: At): Reply<unknown>
@@ -193,16 +192,18 @@ async function draft({ client, event }: Api, { session, prompt, model, signal, o
   const stopListening = event.on("message.part.delta", ({ properties }) => {
     if (properties.sessionID === sessionID && properties.field === "text") onText(properties.delta ?? "")
   })
+  // The client runs in this process, where a request's own signal does nothing.
+  signal.addEventListener("abort", () => void client.session.abort({ sessionID }))
   try {
+    signal.throwIfAborted()
     const parts = [{ type: "text", text: prompt }]
     const request = { sessionID, agent: DRAFTER, model: { providerID: model.providerID, modelID: model.id }, parts }
-    const { data } = await client.session.prompt(request, { signal })
+    const { data } = await client.session.prompt(request)
     if (!data || data.info.error)
       throw new Error(`${model.id} failed: ${data?.info.error?.data?.message ?? "no answer"}`)
     return data.parts.map((part) => (part.type === "text" ? part.text : "")).join("")
   } finally {
     stopListening()
-    await client.session.abort({ sessionID })
     await client.session.delete({ sessionID })
   }
 }

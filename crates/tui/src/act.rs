@@ -18,7 +18,13 @@ impl Screen {
     pub(crate) fn destination(&self) -> Option<(Move, String)> {
         let (row, tree) = (self.row()?, &self.tree);
         let branch = &tree.branches[row.branch];
-        let is_last = |item: &Item| branch.items.last().is_some_and(|last| last.part.message <= item.part.message);
+        let is_last = |item: &Item| {
+            branch
+                .items
+                .iter()
+                .rfind(|last| !last.is_record())
+                .is_none_or(|last| last.part.message <= item.part.message)
+        };
         let (fork, name, what) = match row.item(tree) {
             Some(item) if item.starts_turn => {
                 (Some(item.part.message), format!("redo T{}", item.turn), "fork & prefill this turn".to_owned())

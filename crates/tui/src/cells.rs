@@ -85,7 +85,7 @@ pub fn text(buffer: &Buffer) -> String {
 pub fn for_terminal(buffer: &mut Buffer, has_colour: bool) {
     for cell in &mut buffer.content {
         let (ink, paper, _) = look(cell);
-        if paper == Paper::Selected {
+        if paper == Paper::Selected && cell.symbol() != crate::paint::CURSOR {
             cell.modifier.toggle(Modifier::REVERSED);
         } else if ink == Ink::Muted && paper == Paper::Plain {
             cell.modifier.insert(Modifier::DIM);

@@ -137,7 +137,8 @@ impl Outline {
     fn shows(&self, branch: &Branch, item: &Item) -> bool {
         let holds = |query: &Regex| {
             query.is_match(&item.text)
- || self.found.contains(&(branch.key, item.part)) && !item.is_record() || item.label.as_ref().is_some_and(|label| query.is_match(label))
+                || self.found.contains(&(branch.key, item.part)) && !item.is_record()
+                || item.label.as_ref().is_some_and(|label| query.is_match(label))
         };
         self.filter.shows(item) && self.query.as_ref().is_none_or(holds)
     }
@@ -198,8 +199,11 @@ impl Layout<'_> {
         if !items[start].starts_turn || outline.query.is_some() || outline.filter == Filter::Labeled {
             return None;
         }
-        let end = start + 1 + items[start + 1..].iter().take_while(|item| !item.starts_turn && item.part.message < limit).count();
-        let steps = items[start + 1..end].iter().filter(|item| !item.is_record() && outline.filter.shows(item)).count() as u32;
+        let end = start
+            + 1
+            + items[start + 1..].iter().take_while(|item| !item.starts_turn && item.part.message < limit).count();
+        let steps =
+            items[start + 1..end].iter().filter(|item| !item.is_record() && outline.filter.shows(item)).count() as u32;
         let chosen = outline.open_turns.get(&(self.tree.branches[branch].key, items[start].turn)).copied();
         let is_current = branch == self.tree.here && end == items.len();
         let is_open = self.unfolded || chosen.or(outline.posture).unwrap_or(is_current);

@@ -21,6 +21,9 @@ pub const SPECIAL: Style = Style::new().fg(Color::Magenta);
 pub const SELECTED: Style = Style::new().bg(Color::DarkGray);
 pub const INVERTED: Style = Style::new().add_modifier(Modifier::REVERSED);
 
+/// Starts the row that the cursor is on.
+pub const CURSOR: &str = "▌";
+
 pub fn span<'a>(text: impl Into<Cow<'a, str>>, style: Style) -> Span<'a> {
     Span::styled(text, style)
 }

@@ -1,22 +1,26 @@
 import { join } from "node:path"
-import type { Host } from "./host.ts"
 import { eventually, isRunning } from "./processes.ts"
 import type { Sandbox } from "./sandbox.ts"
 
-/** A host's own terminal interface, in a tmux server of its own. */
+/** A program that takes a whole terminal, in a tmux server of its own. */
 export class Screen {
   readonly #sandbox: Sandbox
   readonly #pid: number
 
-  constructor(host: Host, sandbox: Sandbox, environment: Record<string, string>, session: string) {
+  constructor(sandbox: Sandbox, environment: Record<string, string>, program: string[]) {
     this.#sandbox = sandbox
     const variables = Object.entries({ ...environment, TERM: "xterm-256color" }).map((pair) => pair.join("="))
-    const command = ["env", "-i", ...variables, host.binary, ...host.screenFlags, "--session", session]
+    const command = ["env", "-i", ...variables, ...program]
     this.#pid = Number(this.#tmux("new-session", "-d", "-P", "-F", "#{pane_pid}", "-x", "160", "-y", "50", ...command))
   }
 
   get text(): string {
     return this.#tmux("capture-pane", "-p")
+  }
+
+  /** With the escape sequences that colour it. */
+  get styled(): string {
+    return this.#tmux("capture-pane", "-p", "-e")
   }
 
   /** Waits until the screen shows `wanted`, or with `shown` false until it no longer does. */
@@ -29,6 +33,14 @@ export class Screen {
 
   press(...keys: string[]): void {
     this.#tmux("send-keys", ...keys)
+  }
+
+  /** Clicks where `text` starts. No wide character may come before it on its line. */
+  click(text: string): void {
+    const lines = this.text.split("\n")
+    const row = lines.findIndex((line) => line.includes(text))
+    const at = `\x1b[<0;${(lines[row]?.indexOf(text) ?? 0) + 1};${row + 1}`
+    this.press("-l", `${at}M${at}m`)
   }
 
   /** Types a line into the prompt and sends it. */

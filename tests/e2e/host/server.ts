@@ -47,7 +47,7 @@ export class HostServer {
     const output = () => readFileSync(logPath).subarray(earlierOutput).toString()
     const child = Bun.spawn([this.#host.binary, "serve", "--hostname", "127.0.0.1", "--port", `${this.#port}`], {
       cwd: this.#sandbox.project,
-      env: this.#environment(),
+      env: this.environment(),
       stdio: ["ignore", log, log],
     })
     closeSync(log)
@@ -71,10 +71,14 @@ export class HostServer {
     await this.start()
   }
 
+  screenCommand(session: string): string[] {
+    return [this.#host.binary, ...this.#host.screenFlags, "--session", session]
+  }
+
   /** Hands a session over to the terminal interface. The server stays stopped. */
   async onScreen(session: string, use: (screen: Screen) => Promise<void>): Promise<void> {
     await this.stop()
-    const screen = new Screen(this.#host, this.#sandbox, this.#environment(), session)
+    const screen = new Screen(this.#sandbox, this.environment(), this.screenCommand(session))
     try {
       await use(screen)
     } finally {
@@ -82,7 +86,7 @@ export class HostServer {
     }
   }
 
-  #environment(): Record<string, string> {
+  environment(): Record<string, string> {
     return {
       ...this.#sandbox.environment,
       ...this.#host.environment,

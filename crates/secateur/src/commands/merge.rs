@@ -57,7 +57,8 @@ pub fn merge(place: &Place, desk: &mut Desk, args: &MergeArgs, given: Given) -> 
         return said(format!("Discarded ⎇ {}. `undo` opens it again.", branch.name), details);
     }
 
-    let line = if tournament { "merge --tournament" } else { "merge" }.to_owned();
+    let line = [("merge", true), (" --tournament", tournament), (" --yes", given.confirmed)];
+    let line: String = line.into_iter().filter(|(_, applies)| *applies).map(|(word, _)| word).collect();
     let by_hand = (!args.outcome.is_empty()).then(|| record::of_outcome(&args.outcome.join(" "), &args.why.join(" ")));
     let waiting = branch.branching.draft.as_ref().filter(|(length, draft)| {
         given.confirmed && *length == desk.session.length() && draft.tournament == tournament

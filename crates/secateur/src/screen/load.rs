@@ -103,7 +103,11 @@ fn items(present: &Present, host: &HostRecord, member: &Member, in_context: u32,
                 turn,
                 starts_turn: starts_turn && place == 0,
                 what: What::Part(line.kind),
-                text: if matches!(line.kind, Kind::Call | Kind::Failure) { line.text.replace(&prefix, "") } else { line.text },
+                text: if matches!(line.kind, Kind::Call | Kind::Failure) {
+                    line.text.replace(&prefix, "")
+                } else {
+                    line.text
+                },
                 tokens: reply_tokens.unwrap_or((f64::from(line.tokens) * slope).round() as u32),
                 is_exact: reply_tokens.is_some(),
                 seen: if number < in_context { seen(present, part) } else { Seen::Outside },
@@ -118,7 +122,7 @@ fn items(present: &Present, host: &HostRecord, member: &Member, in_context: u32,
     Ok(items)
 }
 
-/// What a row can leave out of every path. 
+/// What a row can leave out of every path.
 pub fn path_prefix(desk: &Desk) -> String {
     let directory = desk.row.directory.trim_end_matches(std::path::is_separator);
     if directory.is_empty() { String::new() } else { format!("{directory}{}", std::path::MAIN_SEPARATOR) }

@@ -95,7 +95,11 @@ impl<'a> Lookups<'a> {
                 .call()
                 .map_or(consumers::category(part.content).to_owned(), |call| format!("⚙ {}", call.tool));
             let about = part.content.call().map_or(part.content.body(), |call| &call.subject);
-            let name = format!("T{} {}", desk.session.turn_of(id.message), secateur_core::text::inline(&about.replace(&super::load::path_prefix(&desk), ""), 200));
+            let name = format!(
+                "T{} {}",
+                desk.session.turn_of(id.message),
+                secateur_core::text::inline(&about.replace(&super::load::path_prefix(&desk), ""), 200)
+            );
             let is_result =
                 matches!(part.content, Content::Call(_) | Content::Media(_) | Content::Text(Author::Output, _));
             let name = if part.stub.is_some() && is_result { name + " (stubbed)" } else { name };

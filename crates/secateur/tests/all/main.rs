@@ -9,3 +9,4 @@ mod installation;
 mod projects;
 mod reports;
 mod rescue;
+mod screens;

@@ -65,7 +65,9 @@ impl Screen {
                 return fixed(&[("⏎", "accept", Go), ("esc", "cancel", Back)]);
             }
             (Some(_), _) => return fixed(&[("↑↓", "choose", Down), ("⏎", "accept", Go), ("esc", "cancel", Back)]),
-            _ if self.search.is_some() => return fixed(&[("⏎", "keep it, and search whole texts too", Go), ("esc", "clear it", Back)]),
+            _ if self.search.is_some() => {
+                return fixed(&[("⏎", "keep it, and search whole texts too", Go), ("esc", "clear it", Back)]);
+            }
             _ if !continuations.is_empty() => return continuations,
             (_, Some(panel)) => {
                 let go = panel.entry().and_then(|entry| match entry.actions.iter().find(|(key, ..)| *key == Go) {

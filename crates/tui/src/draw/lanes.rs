@@ -71,7 +71,7 @@ impl Screen {
                     continue;
                 }
                 let starts_turn = turn.replace(item.turn).is_some_and(|last| last != item.turn);
-                let is_timed = by_duration && place_in_message + 1 == message.len();
+                let is_timed = by_duration && lane(item) > 0 && place_in_message + 1 == message.len();
                 let width = if is_timed { (duration / MS_PER_CELL).clamp(1, MAX_CELLS) as usize } else { 1 };
                 let start = end + usize::from(starts_turn);
                 end = start + width;

@@ -13,7 +13,7 @@ use ratatui::text::Line;
 use secateur_core::transcript::Millis;
 
 use crate::intent::Source;
-use crate::paint::{ACCENT, KEY, MUTED, SELECTED, WARNING, put, span, spread};
+use crate::paint::{ACCENT, CURSOR, KEY, MUTED, SELECTED, WARNING, put, span, spread};
 use crate::screen::{Screen, Zones};
 
 const LEAST: (u16, u16) = (30, 8);
@@ -40,7 +40,7 @@ fn rule(buffer: &mut Buffer, area: Rect, caption: Option<String>) {
 /// Marks the row that the cursor is on, in a way that needs no colour.
 fn select(buffer: &mut Buffer, row: Rect) {
     buffer.set_style(row, SELECTED);
-    put(buffer, Rect { width: 1, ..row }, &Line::styled("▌", ACCENT));
+    put(buffer, Rect { width: 1, ..row }, &Line::styled(CURSOR, ACCENT));
 }
 
 impl Screen {

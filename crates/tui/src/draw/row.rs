@@ -12,7 +12,7 @@ use secateur_core::text::count;
 use super::select;
 use crate::keys::Command;
 use crate::model::{Item, Seen, What};
-use crate::outline::{Row, RowKind};
+use crate::outline::{Filter, Row, RowKind};
 use crate::paint::{
     ACCENT, BAD, GOOD, INFO, INVERTED, KEY, MUTED, PLAIN, SPECIAL, STRONG, WARNING, put, size, span, spread,
 };
@@ -148,11 +148,14 @@ impl Screen {
             What::Decision(_) => ("◆ ", INFO, INFO),
             What::Summary(_) => ("≣ ", SPECIAL, SPECIAL),
         };
+        // Without its prompt's row above it, a step has to name its turn.
+        let is_adrift =
+            self.outline.query.is_some() || matches!(self.outline.filter, Filter::ToolsOnly | Filter::Labeled);
         left.push_span(span(glyph, toned(glyph_style)));
         if let RowKind::Turn { steps, is_open: false, .. } = row.kind {
             left.push_span(span(format!("▸{steps} "), toned(ACCENT)));
         }
-        left.extend(item.starts_turn.then(|| span(format!("T{} ", item.turn), MUTED)));
+        left.extend((item.starts_turn || is_adrift).then(|| span(format!("T{} ", item.turn), MUTED)));
         left.extend(
             items.iter().find_map(|item| item.label.as_ref()).map(|label| span(format!("[{label}] "), SPECIAL)),
         );

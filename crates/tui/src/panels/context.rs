@@ -112,13 +112,11 @@ fn sparkline(requests: &[(u32, bool)], width: usize) -> Line<'static> {
     shown.iter().map(spark).chain([span(legend, MUTED)]).collect()
 }
 
-/// The turns of which the prompt has no step left whole, newest first.
+/// The turns of which a call or the prompt is covered, newest first.
 fn archived_turns(tree: &Tree) -> Vec<Entry> {
     let items: Vec<&Item> = tree.history(tree.here).map(|(_, _, item)| item).filter(|item| !item.is_record()).collect();
-    let is_archived = |turn: &&[&Item]| {
-        turn.iter().any(|item| item.seen.is_covered())
-            && turn.iter().all(|item| item.seen.is_covered() || !item.is_call())
-    };
+    let is_archived =
+        |turn: &&[&Item]| turn.iter().any(|item| (item.is_call() || item.starts_turn) && item.seen.is_covered());
     let entry = |items: &[&Item]| {
         let (turn, tokens) = (items[0].turn, items.iter().map(|item| item.tokens).sum());
         let prompt = items.iter().find(|item| item.starts_turn).unwrap_or(&items[0]);

@@ -1,16 +1,18 @@
 //! Carries out what a screen intends. What needs the host goes out as an effect, and resumes with its answer.
 
+mod moves;
+mod review;
+
 use anyhow::{Context, Result, bail};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
-use secateur_core::branch::{Record, RecordKind};
 use secateur_core::text::terminal_safe;
-use secateur_core::transcript::Source;
 use secateur_store::Store;
 use secateur_tui::keys::{Keymap, Stroke};
 use secateur_tui::{Input, Intent, Move, Screen, Start, Tree};
 
-use super::editor::{self, Editing};
+use self::moves::Arrival;
+use super::editor::Editing;
 use super::load;
 use super::lookups::Lookups;
 use super::wire::{Effect, Event};
@@ -18,7 +20,6 @@ use crate::commands::slash::{self, Caller};
 use crate::commands::{Given, Outcome, branch, cut};
 use crate::desk::retrying;
 use crate::folder::Folder;
-use crate::tree::{Family, record};
 use crate::{scratch, tree};
 
 /// No terminal is larger, and every cell is drawn for every key.
@@ -59,13 +60,6 @@ enum Awaited {
     Editor(Editing),
     Clipboard(String),
     Cancellation,
-}
-
-/// What a move brings to where it leads.
-#[derive(Default)]
-struct Arrival {
-    summary: Option<Result<String, String>>,
-    prefill: Option<String>,
 }
 
 /// An error, as a screen shows it.
@@ -262,27 +256,8 @@ impl Driver {
             Intent::Label { session, message, text } => {
                 self.follow(caller, retrying(|| branch::set_label(&mut lookups.desk_of(&session)?, message, &text))?)?
             }
-            Intent::Move(to) => match &to.summary {
-                None => self.go(caller, to, None)?,
-                Some(focus) => {
-                    let desk = lookups.desk()?;
-                    let prompt = record::summary_prompt(&desk, &lookups.host(), to.leaves_from, focus)?;
-                    let draft =
-                        Effect::Draft { session: desk.row.alias.clone(), prompt, model: desk.model.name.clone() };
-                    self.wait(caller, format!("summarizing {}", to.leaves), Awaited::Summary(to), draft)?
-                }
-            },
-            Intent::WriteRecord if editor::command(&caller.place.paths).is_none() => {
-                self.screen.iter_mut().for_each(Screen::ask_for_record)
-            }
-            Intent::WriteRecord => {
-                let desk = lookups.desk()?;
-                self.review = Some((
-                    record::blank(&desk, &Family::of(caller.store, &lookups.host(), &desk.row)?),
-                    "merge".to_owned(),
-                ));
-                self.revise(caller)?
-            }
+            Intent::Move(to) => self.start_move(caller, to)?,
+            Intent::WriteRecord => self.write_record(caller)?,
             Intent::Revise => self.revise(caller)?,
             Intent::Approve => self.approve(caller)?,
         }
@@ -323,11 +298,6 @@ impl Driver {
         Ok(())
     }
 
-    fn fork(&mut self, caller: &Caller, fork: crate::commands::Fork, arrival: Arrival) -> Result<()> {
-        let awaited = Awaited::Fork { session: fork.session.clone(), line: fork.line.clone(), arrival };
-        self.wait(caller, format!("forking ⎇ {}", fork.title), awaited, Effect::Fork(fork))
-    }
-
     fn resume(&mut self, caller: &Caller, answer: Result<String, String>) -> Result<()> {
         let Some(awaited) = self.awaited.take() else { return Ok(()) };
         self.screen.iter_mut().for_each(Screen::rest);
@@ -344,103 +314,10 @@ impl Driver {
                 self.run(caller, &slash::words(&line), Given { draft: Some(&text), confirmed: false })?
             }
             (Awaited::Fork { session, line, arrival }, Ok(fork)) => {
-                let given = Given { draft: Some(&fork), confirmed: false };
-                let Outcome::Done(reply) = slash::run(&Caller { session: Some(&session), ..*caller }, &line, given)?
-                else {
-                    return Ok(());
-                };
-                self.arrive(caller, &fork, arrival, &reply.text)?
+                self.forked(caller, &session, &line, &fork, arrival)?
             }
-            (Awaited::Editor(editing), Ok(_)) => match (editing.finish()?, &mut self.review) {
-                (Some(saved), Some((text, _))) if !saved.trim().is_empty() => {
-                    *text = saved;
-                    self.approve(caller)?
-                }
-                (Some(saved), _) => record::check(&saved)?,
-                (None, _) => self.present_review(caller, None)?,
-            },
+            (Awaited::Editor(editing), Ok(_)) => self.edited(caller, editing)?,
         }
         Ok(())
-    }
-
-    /// In the user's editor, or else in a dialog.
-    fn revise(&mut self, caller: &Caller) -> Result<()> {
-        let Some((command, (text, _))) = editor::command(&caller.place.paths).zip(self.review.as_ref()) else {
-            return self.present_review(caller, None);
-        };
-        let (editing, effect) = Editing::start(command, text)?;
-        self.screen.iter_mut().for_each(|screen| screen.wait("waiting for the editor".to_owned(), false, caller.now));
-        self.awaited = Some(Awaited::Editor(editing));
-        self.effects.push(effect);
-        Ok(())
-    }
-
-    fn present_review(&mut self, caller: &Caller, problem: Option<String>) -> Result<()> {
-        let (screen, (text, _)) =
-            self.screen.as_mut().zip(self.review.as_ref()).context("No record is under review.")?;
-        screen.review(text, problem.as_deref(), editor::command(&caller.place.paths).is_some());
-        Ok(())
-    }
-
-    /// A record that cannot land stays under review, so that the user's writing is not lost.
-    fn approve(&mut self, caller: &Caller) -> Result<()> {
-        let (text, line) = self.review.clone().context("No record is under review.")?;
-        match slash::run(caller, &line, Given { draft: Some(&text), confirmed: true }) {
-            Ok(outcome) => self.follow(caller, outcome),
-            Err(error) => self.present_review(caller, Some(sentence(&error))),
-        }
-    }
-
-    fn go(&mut self, caller: &Caller, to: Move, summary: Option<Result<String, String>>) -> Result<()> {
-        let Some(length) = to.fork else {
-            return self.arrive(caller, &to.session, Arrival { summary, prefill: None }, "");
-        };
-        let prompt = to.prefill.then(|| Lookups(caller).message(&to.session, length)).transpose()?;
-        let prefill = prompt.map(|prompt| prompt.texts_from(Source::User).collect::<Vec<_>>().join("\n"));
-        let model = format!("--model={}", if to.model.is_empty() { "same" } else { &to.model });
-        let words = ["branch", &format!("--messages={length}"), &model, "--", &to.name];
-        match slash::run_words(&Caller { session: Some(&to.session), ..*caller }, words, Given::default())? {
-            Outcome::Fork(fork) => self.fork(caller, fork, Arrival { summary, prefill }),
-            outcome => self.follow(caller, outcome),
-        }
-    }
-
-    /// A summary that failed, or that cannot land, does not stop the move.
-    fn arrive(
-        &mut self,
-        caller: &Caller,
-        session: &str,
-        Arrival { summary, prefill }: Arrival,
-        said: &str,
-    ) -> Result<()> {
-        let lookups = Lookups(caller);
-        let land = |text: Result<String, String>| {
-            let text = Some(text.map_err(anyhow::Error::msg)?)
-                .filter(|text| !text.trim().is_empty())
-                .context("the model wrote nothing")?;
-            let branch = Family::of(caller.store, &lookups.host(), &lookups.desk()?.row)?.current().name.clone();
-            let record = Record { kind: RecordKind::Summary, branch, text };
-            retrying(|| record::land(&mut lookups.desk_of(session)?, Some(record.clone()), Vec::new()))
-        };
-        let (sequel, failed) = match summary.map(land) {
-            None => (String::new(), false),
-            Some(Ok(())) => ("The ≣ summary goes with your next message.".to_owned(), false),
-            Some(Err(error)) => (format!("There is no summary: {error}"), true),
-        };
-        self.enter(caller, session, prefill)?;
-        if !said.is_empty() || !sequel.is_empty() {
-            self.tell(format!("{said} {sequel}").trim(), failed);
-        }
-        Ok(())
-    }
-
-    fn enter(&mut self, caller: &Caller, session: &str, prefill: Option<String>) -> Result<()> {
-        self.session = Some(session.to_owned());
-        if self.home == Home::Host {
-            self.screen = None;
-            self.effects
-                .push(Effect::Goto { session: session.to_owned(), prefill: prefill.as_deref().map(terminal_safe) });
-        }
-        self.reload(caller)
     }
 }
