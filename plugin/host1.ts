@@ -85,6 +85,7 @@ export async function server({ client, directory }: { client: Client; directory:
       }
     },
   }
+  const slashes = [...slashCommands(), ...welcome.aliases]
   const channel = new BroadcastChannel(CHANNEL)
   channel.unref()
   channel.onmessage = async ({ data: { id, order, directory: wanted } }) => {
@@ -149,7 +150,7 @@ export async function server({ client, directory }: { client: Client; directory:
 
     async config(config: Config) {
       reserved = config.compaction?.reserved
-      const commands = slashCommands().map(({ name, description }) => [name, { description, template: "$ARGUMENTS" }])
+      const commands = slashes.map(({ name, description }) => [name, { description, template: "$ARGUMENTS" }])
       config.command = { ...config.command, ...Object.fromEntries(commands) }
       const drafter = { mode: "subagent", hidden: true, prompt: "Do as the message says.", permission: { "*": "deny" } }
       config.agent = { ...config.agent, [DRAFTER]: drafter }
@@ -157,7 +158,7 @@ export async function server({ client, directory }: { client: Client; directory:
 
     // For clients other than the terminal. Only a throw keeps the host from calling the model.
     async "command.execute.before"(input: { command: string; sessionID: string; arguments: string }) {
-      if (!slashCommands().some(({ name }) => name === input.command)) return
+      if (!slashes.some(({ name }) => name === input.command)) return
       const order = { session: input.sessionID, line: lineOf(input.command, input.arguments), confirmed: false }
       const text = asText(await runCommand(engine, actions, order))
       if (order.line !== "resume")

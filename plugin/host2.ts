@@ -166,7 +166,7 @@ export async function setup(context: Context) {
 
   // For clients other than the terminal. The host passes no reply on, so it goes out as a notice.
   await context.command.transform((commands) => {
-    for (const { name, description } of slashCommands("btw")) {
+    for (const { name, description } of [...slashCommands("btw"), ...welcome.aliases]) {
       const execute = async ({ sessionID, prompt }: { sessionID: string; prompt: { text?: string } }) => {
         const answer = await runCommand(engine, actions, {
           session: sessionID,

@@ -24,7 +24,9 @@ export const PALETTE = [
 export function connect(terminal: Terminal, hello: Omit<Hello, "version">) {
   // The server half reports mistakes in the settings.
   const engine = new Engine(hello, () => {})
-  const run = (line: string) => {
+  const run = (typed: string) => {
+    // The subcommands of `/ctree` are ours, and some of them need the screen.
+    const line = typed.replace(/^ctree\b\s*/, "")
     if (SCREEN_VERBS.includes(verbOf(line))) screens.open(line)
     else void runOnScreen(terminal, terminal.session(), line).then(() => glances.refresh())
   }

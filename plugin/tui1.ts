@@ -93,13 +93,13 @@ export async function tui(api: Api, options?: unknown) {
   })
   for (const type of ["session.status", "session.updated", "session.compacted"]) api.event.on(type, refresh)
 
+  const slashes = [...slashCommands().map(({ name }) => name), ...PALETTE.map(({ slash }) => slash)]
   // The host would send a command to the model, so it is taken from the prompt first.
   const takeCommand: Parameters<Api["keymap"]["intercept"]>[1] = ({ event, consume }) => {
     if (event.name !== "return" || event.shift || event.ctrl || event.meta || ui.dialog.open) return
     const editor = renderer.currentFocusedEditor ?? renderer.currentFocusedRenderable
     const [, name = "", text] = editor?.plainText?.match(/^\/(\S+)(?:\s+([\s\S]*))?$/) ?? []
-    if (!slashCommands().some((command) => command.name === name) && !PALETTE.some(({ slash }) => slash === name))
-      return
+    if (!slashes.includes(name)) return
     consume()
     editor?.setText("")
     run(lineOf(name, text))
@@ -107,8 +107,9 @@ export async function tui(api: Api, options?: unknown) {
   api.lifecycle.onDispose(keymap.intercept("key", takeCommand, { priority: ABOVE_THE_HOST }))
 
   // The host does not wait for this, so its start is no slower.
-  void engine.welcome.then(({ enabled, openKeys }) => {
+  void engine.welcome.then(({ enabled, openKeys, aliases }) => {
     if (!enabled) return engine.close()
+    slashes.push(...aliases.map(({ name }) => name))
     const commands = PALETTE.map(({ line, title, slash }) => {
       const start = () => {
         ui.dialog.clear()

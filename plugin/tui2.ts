@@ -91,12 +91,13 @@ export async function setup(context: Context) {
 
   const [welcome, setWelcome] = createSignal<Welcome | undefined>(undefined)
   void engine.welcome.then((welcome) => (welcome.enabled ? setWelcome(welcome) : engine.close()))
-  const slashed = slashCommands("btw").map(({ name, description }) => ({
-    id: `secateur.slash.${name}`,
-    title: description,
-    slash: { name, arguments: true },
-    run: (text?: string) => run(lineOf(name, text)),
-  }))
+  const slashed = () =>
+    [...slashCommands("btw"), ...(welcome()?.aliases ?? [])].map(({ name, description }) => ({
+      id: `secateur.slash.${name}`,
+      title: description,
+      slash: { name, arguments: true },
+      run: (text?: string) => run(lineOf(name, text)),
+    }))
   const listed = (openKeys: string[]) =>
     PALETTE.map(({ line, title, slash }) => ({
       id: `secateur.${line.replace(" ", ".")}`,
@@ -109,7 +110,7 @@ export async function setup(context: Context) {
     }))
   context.keymap.layer(() => {
     const openKeys = welcome()?.openKeys
-    return { mode: "global", commands: [...slashed, ...(openKeys ? listed(openKeys) : [])] }
+    return { mode: "global", commands: [...slashed(), ...(openKeys ? listed(openKeys) : [])] }
   })
   return () => engine.close()
 }

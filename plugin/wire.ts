@@ -44,6 +44,10 @@ export type Welcome = { enabled: boolean, tools: { name: string, description: st
  */
 compactionNote: string, 
 /**
+ * Other tools' slash commands, to be taken as well.
+ */
+aliases: { name: string, description: string }[], 
+/**
  * The keys that open the tree.
  */
 openKeys: Array<string>, notices: Array<Notice>, };
@@ -300,6 +304,7 @@ export const USUAL_WELCOME: Welcome = {
     }
   ],
   "compactionNote": "The <secateur-checkpoint> record, the user's messages and the newest steps will be carried over as they are. Do not copy its lists or handles. Write what they lack: findings, decisions and their reasons, and what is left to do.",
+  "aliases": [],
   "openKeys": [
     "ctrl+q"
   ],

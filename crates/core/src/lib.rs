@@ -3,6 +3,7 @@
 //! This crate does no I/O, reads no clock, and knows nothing of OpenCode or terminals.
 
 pub mod branch;
+pub mod bullets;
 pub mod checkpoint;
 pub mod edits;
 pub mod journal;

@@ -77,6 +77,10 @@ sections! {
         jump_summary: JumpSummary = JumpSummary::Ask,
         /// The tree's keys, by command name: `{"open": "ctrl+t", "up": "k,up", "copy": "none"}`.
         keys: BTreeMap<String, String> = BTreeMap::new(),
+        /// Rules that a session starts with as its constraints, which open every checkpoint.
+        constraints: Vec<String> = Vec::new(),
+        /// Other tools' slash commands that work as `/context` does, with their old subcommands.
+        aliases: Vec<Alias> = Vec::new(),
         /// Log each decision, without any transcript text, to `debug.log` in the data directory.
         debug: bool = false,
         /// `provider/model` for `compress`, `classify` and `focus`. Without one, the session's model does them.
@@ -219,6 +223,13 @@ choices! {
     pub enum JumpSummary {
         Ask,
         Never,
+    }
+
+    /// The slash command of ACP, DCP or context-tree.
+    pub enum Alias {
+        Acp,
+        Dcp,
+        Ctree,
     }
 
     /// How a nudge between the two limits is worded.

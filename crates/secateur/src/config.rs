@@ -6,7 +6,7 @@ use secateur_core::prompts::DEFAULTS;
 use secateur_core::settings::Settings;
 use secateur_setup::{Paths, leaves_project};
 
-const PROMPTS_FOLDER: &str = "secateur-prompts";
+pub const PROMPTS_FOLDER: &str = "secateur-prompts";
 
 pub struct Loaded {
     pub value: Settings,

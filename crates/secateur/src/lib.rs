@@ -6,6 +6,7 @@ mod deletion;
 mod desk;
 mod edit_log;
 pub mod folder;
+mod imported;
 mod quote;
 mod scratch;
 mod screen;

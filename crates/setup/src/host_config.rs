@@ -81,7 +81,7 @@ pub(crate) struct HostConfig {
     /// What is on disk, if anything.
     saved: Option<String>,
     text: String,
-    value: Value,
+    pub value: Value,
 }
 
 /// A parsed config, for finding where to edit.

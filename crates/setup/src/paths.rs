@@ -52,6 +52,10 @@ impl Paths {
         self.data_home().join("opencode")
     }
 
+    pub fn host_state_dir(&self) -> PathBuf {
+        self.xdg("XDG_STATE_HOME", ".local/state").join("opencode")
+    }
+
     /// OpenCode's global config directory.
     pub fn host_config_dir(&self) -> PathBuf {
         self.xdg("XDG_CONFIG_HOME", ".config").join("opencode")

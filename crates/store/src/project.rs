@@ -11,6 +11,11 @@ const NEWEST: &str =
     "SELECT key, value, max(id) FROM project_entry WHERE project = ? AND kind = ? GROUP BY key HAVING value != 'null'";
 
 impl Store {
+    /// Begins to write entries that come from no session, and that no undo takes back.
+    pub fn write_shared(&self) -> Result<Writer<'_>> {
+        Ok(Writer { store: self, transaction: self.transaction()?, session: 0, revision: 0 })
+    }
+
     pub fn project_facts(&self, project: &str) -> Result<Facts> {
         Ok(self.query(NEWEST, (project, "fact"), |row| Ok((row.get(0)?, json_column(row, 1)?)))?.into_iter().collect())
     }

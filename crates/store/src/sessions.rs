@@ -107,7 +107,12 @@ impl Writer<'_> {
         for copy in copies {
             self.store.execute(copy, (self.session, parent.id, length))?;
         }
-        self.store.execute("UPDATE session SET forked_from = ? WHERE id = ?", (&parent.alias, self.session))?;
+        self.set_original(&parent.alias)?;
         self.put_traffic(&parent.traffic.clone().for_fork())
+    }
+
+    /// Notes the session that this one is a fork of.
+    pub fn set_original(&self, alias: &str) -> Result<()> {
+        self.store.execute("UPDATE session SET forked_from = ? WHERE id = ?", (alias, self.session)).map(drop)
     }
 }

@@ -15,6 +15,7 @@ use crate::sidecar::fallback;
 pub enum Switch {
     On,
     Off,
+    Toggle,
 }
 
 fn remove_fallback(place: &Place, desk: &Desk) -> Result<()> {
@@ -48,10 +49,11 @@ pub fn switch(place: &Place, desk: &mut Desk, on: bool) -> Result<Outcome> {
 }
 
 pub fn manual(desk: &mut Desk, switch: Option<Switch>) -> Result<Outcome> {
-    if let Some(switch) = switch {
-        desk.commit(Actor::Host, Action::Manual { on: switch == Switch::On })?;
+    let was_on = desk.settings.mode == Mode::Manual;
+    let is_on = switch.map_or(was_on, |switch| switch == Switch::On || switch == Switch::Toggle && !was_on);
+    if switch.is_some() {
+        desk.commit(Actor::Host, Action::Manual { on: is_on })?;
     }
-    let is_on = switch.map_or(desk.settings.mode == Mode::Manual, |switch| switch == Switch::On);
     let message = if is_on {
         "Manual mode is on: only you cover, and OpenCode's compaction is the backstop."
     } else {

@@ -14,7 +14,7 @@ use secateur_store::{SessionRow, Store};
 use serde_json::json;
 
 use super::slash::Caller;
-use super::{General, Given, OnSession, Outcome, Place, Reply, done, heartbeat, replay, said, setup, upkeep};
+use super::{General, Given, OnSession, Outcome, Place, Reply, done, heartbeat, import, replay, said, setup, upkeep};
 use crate::desk::{self, Desk};
 use crate::screen::{demo, terminal};
 use crate::{config, scratch};
@@ -38,6 +38,8 @@ enum Command {
     Uninstall(setup::Where),
     /// Check the installation, the settings and the store
     Doctor,
+    /// Bring over the settings and the work of ACP, DCP, mega-smart-context, context-tree, ContextOS and Frankencode
+    Import(import::Args),
     /// Delete the sessions that OpenCode no longer has, and give unused space back
     Gc(upkeep::GcArgs),
     /// Estimate the bill with and without Secateur, on exports or on your OpenCode history
@@ -112,6 +114,7 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
         Command::Install(scope) => done(&setup::install(&place()?, &scope)?),
         Command::Uninstall(scope) => done(&setup::uninstall(&place()?, &scope)?),
         Command::Doctor => done(&setup::doctor(&place()?)?),
+        Command::Import(args) => done(&import::run(&place()?, &args)?),
         Command::Gc(args) => upkeep::gc(&place()?, &args),
         Command::Replay(args) => done(&replay::run(&place()?, &args)?),
         Command::Demo => {

@@ -51,7 +51,7 @@ enum Command {
 
 /// People do not quote what they type into a prompt, so only spaces split it.
 pub fn words(line: &str) -> Vec<&str> {
-    let mut words: Vec<_> = line.split_whitespace().collect();
+    let mut words: Vec<_> = super::prefixes::translate(line.split_whitespace().collect());
     let takes_prose = matches!(words.as_slice(), ["objective" | "btw" | "recall", first, ..] if *first != "--help");
     if takes_prose {
         words.insert(1, "--");

@@ -11,6 +11,7 @@ use secateur_setup::Paths;
 use secateur_store::{Origin, Store};
 use serde_json::{Value, to_value};
 
+use super::arrivals::Arrivals;
 use super::chores::{Chore, Chores};
 use super::log::Log;
 use super::tracked::Tracked;
@@ -21,7 +22,7 @@ use super::wire::{
 use super::{fallback, line, listing};
 use crate::commands::{Given, Outcome, Place, review_question, slash};
 use crate::screen::Screens;
-use crate::survival::{Brief, handover, snapshots};
+use crate::survival::{Brief, snapshots};
 use crate::{config, tools};
 
 /// A session that drops out is opened again by its next request.
@@ -234,10 +235,10 @@ impl Serving {
 
     fn render(&mut self, render: Render) -> Result<Rendered, Failure> {
         self.with_request(render, |serving, tracked, request| {
-            let handed_over = serving.take_handover(tracked, request)?;
+            let arrived = Arrivals { place: &serving.place, store: &serving.store, request }.take_up(tracked)?;
             let finding = tracked.session.take_finding(request.model);
             let mut notices = tracked.advance(&serving.store, request)?;
-            notices.extend(handed_over);
+            notices.extend(arrived);
             notices.extend(finding.map(|finding| Notice::warning(finding.text(&request.model.name))));
             let patch = tracked.changed_patch(serving.host, &request.model.name);
             // The file only serves an outage, and an older one is still a valid view.
@@ -249,14 +250,6 @@ impl Serving {
             });
             Ok(Rendered { patch, hopeless: finding == Some(Finding::Hopeless), notices })
         })
-    }
-
-    fn take_handover(&self, tracked: &mut Tracked, request: &Request) -> Result<Option<Notice>, Failure> {
-        let taken = tracked.is_fresh().then(|| handover::take(&self.place, request.now));
-        let Some(brief) = taken.flatten() else { return Ok(None) };
-        let action = Action::Memory { patch: handover::patch(&brief) };
-        tracked.append(&self.store, request.now, Actor::User, action, None)?;
-        Ok(Some(Notice::info(format!("This session carries on from {}. `/context undo` drops that.", brief.session))))
     }
 
     fn compact(&mut self, render: Render) -> Result<Compacted, Failure> {

@@ -1,5 +1,6 @@
 //! `secateur serve`: answers the plugin in line-delimited JSON-RPC on standard input and output.
 
+mod arrivals;
 mod chores;
 mod engine;
 pub(crate) mod fallback;

@@ -55,6 +55,9 @@ pub struct Welcome {
     pub tools: Vec<Definition>,
     /// Tells a model that summarises for OpenCode 1 what it need not repeat.
     pub compaction_note: String,
+    /// Other tools' slash commands, to be taken as well.
+    #[ts(type = "{ name: string, description: string }[]")]
+    pub aliases: Vec<Value>,
     /// The keys that open the tree.
     pub open_keys: Vec<String>,
     pub notices: Vec<Notice>,
@@ -67,6 +70,9 @@ impl Welcome {
             tools: tools::definitions(settings),
             open_keys: crate::screen::open_keys(settings),
             compaction_note: settings.prompts.get("compaction").to_owned(),
+            aliases: (settings.aliases.iter())
+                .map(|name| json!({ "name": name, "description": "/context, with this tool's old subcommands" }))
+                .collect(),
             notices: problems.into_iter().map(Notice::warning).collect(),
         }
     }

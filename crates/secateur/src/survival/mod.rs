@@ -16,6 +16,7 @@ use secateur_setup::Paths;
 use secateur_store::SessionRow;
 
 use crate::folder::Folder;
+use crate::imported::waiting::Waiting;
 pub use brief::Brief;
 
 const GUARD: &str = "guard";
@@ -33,5 +34,6 @@ pub fn erase(paths: &Paths, row: &SessionRow) -> Result<()> {
     if let Some(folder) = existing_own_folder(paths, &row.alias) {
         std::fs::remove_dir_all(folder.path())?;
     }
+    Waiting::of(paths, &row.alias).map_or(Ok(()), Waiting::clear)?;
     handover::erase(paths, row)
 }

@@ -1,6 +1,7 @@
 //! Keys of the memory document as Markdown that a person can edit, and those edits as a patch.
 
 use anyhow::{Result, bail, ensure};
+use secateur_core::bullets::items;
 use secateur_core::memory::CONSTRAINTS;
 use secateur_core::text::{list_item, terminal_safe};
 use serde_json::{Map, Value, json};
@@ -53,7 +54,6 @@ pub const SHEETS: [Sheet; 3] = [
 
 const BOXES: [(&str, &str); 6] =
     [("[ ]", "todo"), ("[>]", "active"), ("[x]", "done"), ("[!]", "blocked"), ("[X]", "done"), ("[]", "todo")];
-const BULLETS: [char; 11] = ['-', '*', '+', '•', '◦', '▪', '‣', '·', '–', '—', '・'];
 
 /// The lines that say something, however an editor ends them.
 pub fn substance(text: &str) -> impl Iterator<Item = &str> {
@@ -164,30 +164,6 @@ impl Sheet {
 fn is_heading(line: &str, heading: &str) -> bool {
     line.starts_with('#')
         && line.trim_matches(|c: char| c.is_whitespace() || "#:".contains(c)).eq_ignore_ascii_case(heading)
-}
-
-/// An indented line with no bullet continues the item before it. Any other line starts one.
-fn items(lines: &[&str]) -> Vec<String> {
-    let mut items: Vec<String> = Vec::new();
-    for line in lines.iter().filter(|line| !line.is_empty()) {
-        let text = line.trim_start();
-        match (after_bullet(text), items.last_mut()) {
-            (None, Some(last)) if text != *line => *last += &format!("\n{text}"),
-            (bare, _) => items.push(bare.unwrap_or(text).to_owned()),
-        }
-    }
-    items.retain(|item| !item.is_empty());
-    items
-}
-
-fn after_bullet(line: &str) -> Option<&str> {
-    let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest =
-        if unnumbered == line { line.strip_prefix(BULLETS) } else { unnumbered.strip_prefix(['.', ')', '、']) }?;
-    // `--force` and `1.5 s` start with no bullet.
-    let stands_alone =
-        rest.is_empty() || rest.starts_with(char::is_whitespace) || !unnumbered.starts_with(|c: char| c.is_ascii());
-    stands_alone.then(|| rest.trim_start())
 }
 
 fn step(item: &str) -> Value {

@@ -61,8 +61,7 @@ impl Home {
 
     /// Passes a recording through an engine as OpenCode 1 would, one request before each step.
     pub fn live_through(&self, session: &str, recording: &Recording, context: u32) {
-        let cost = json!([{ "input": 3, "output": 15, "cache": { "read": 0.3, "write": 3.75 } }]);
-        let model = json!({ "provider": "anthropic", "id": "claude-sonnet-4-6", "limit": { "context": context, "output": 8_000 }, "cost": cost });
+        let model = model(context);
         let mut calls =
             vec![("open", json!({ "session": session, "forkOf": [], "ids": [], "compacting": false, "now": 0 }))];
         let mut keep = 0;
@@ -77,6 +76,24 @@ impl Home {
             assert!(reply["error"].is_null(), "{reply}");
         }
     }
+
+    /// Makes one request with the whole recording, as when an old session is taken up again, and returns the result.
+    pub fn resume(&self, session: &str, recording: &Recording) -> Value {
+        let ids: Vec<_> = recording.messages.iter().map(|message| &message.header.alias).collect();
+        let open = json!({ "session": session, "forkOf": [], "ids": ids, "compacting": false, "now": 0 });
+        let messages = (0..).zip(&recording.messages).map(|(at, message)| json!([at, { "v1": exported(message) }]));
+        let feed = json!({ "session": session, "messages": messages.collect::<Vec<_>>() });
+        let keep = self.serve(vec![("open", open.clone())])[0]["result"]["keep"].clone();
+        let render = json!({ "feed": feed, "keep": keep, "length": ids.len(), "now": 1, "model": model(1_000_000), "prefix": "" });
+        let mut reply = self.serve(vec![("open", open), ("render", render)]).remove(1);
+        assert!(reply["error"].is_null(), "{reply}");
+        reply["result"].take()
+    }
+}
+
+fn model(context: u32) -> Value {
+    let cost = json!([{ "input": 3, "output": 15, "cache": { "read": 0.3, "write": 3.75 } }]);
+    json!({ "provider": "anthropic", "id": "claude-sonnet-4-6", "limit": { "context": context, "output": 8_000 }, "cost": cost })
 }
 
 /// A message in OpenCode 1's shape.

@@ -4,6 +4,7 @@ mod exports;
 mod generated;
 mod home;
 mod host_database;
+mod import;
 mod installation;
 #[cfg(unix)]
 mod projects;
