@@ -1,5 +1,5 @@
 // OpenCode 1's messages.
-import { mix, type Shapes } from "./patch.ts"
+import { losesReasoning, mix, type Shapes } from "./patch.ts"
 
 type State = {
   status: string
@@ -9,7 +9,14 @@ type State = {
   attachments?: unknown[]
   metadata?: Record<string, unknown>
 }
-type Part = { type: string; text?: string; state?: State; synthetic?: boolean; [field: string]: unknown }
+type Part = {
+  type: string
+  text?: string
+  state?: State
+  synthetic?: boolean
+  metadata?: Record<string, unknown>
+  [field: string]: unknown
+}
 
 export type Message = {
   info: {
@@ -52,6 +59,8 @@ function withStub(part: Part, stub: string): Part {
   return { ...part, state: { ...part.state, status: "error", error: stub, metadata: {} } }
 }
 
+const untied = (part: Part): Part => (part.metadata?.providerExecuted ? part : { ...part, metadata: undefined })
+
 export const shapes: Shapes<Message> = {
   id: (message) => message.info.id,
   isUser: (message) => message.info.role === "user",
@@ -67,9 +76,12 @@ export const shapes: Shapes<Message> = {
     return fingerprint
   },
 
-  edit(message, { covers, append }) {
+  edit(message, keep) {
+    const { covers, append } = keep
     if (covers.length === 0 && append === null) return message
-    const parts: (Part | undefined)[] = [...message.parts]
+    const parts: (Part | undefined)[] = losesReasoning(message.parts, keep)
+      ? message.parts.map(untied)
+      : [...message.parts]
     for (const [at, stub] of covers) {
       const part = parts[at]
       if (part) parts[at] = stub === null ? undefined : withStub(part, stub)

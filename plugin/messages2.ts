@@ -1,5 +1,5 @@
 // OpenCode 2's messages. A step and the tool messages after it count as one, as they do in OpenCode 1.
-import { mix, type Shapes } from "./patch.ts"
+import { losesReasoning, mix, type Shapes } from "./patch.ts"
 
 type Part = {
   type: string
@@ -7,6 +7,7 @@ type Part = {
   text?: string
   result?: { type: string; value: unknown }
   providerMetadata?: unknown
+  providerExecuted?: boolean
 }
 export type Message = { id?: string; role: string; content: Part[]; metadata?: unknown }
 export type Group = { id: string; message: Message; results: Message[]; model?: string; tokens?: unknown }
@@ -35,6 +36,10 @@ function withStub(result: Part, stub: string): Part {
   return { ...result, result: result.result?.type === "error" ? failure : { type: "text", value: stub } }
 }
 
+/** Later versions of the host call the metadata `native`. */
+const untied = (part: Part) =>
+  part.providerExecuted ? part : { ...part, providerMetadata: undefined, native: undefined }
+
 export const shapes: Shapes<Group> = {
   id: (group) => group.id,
   isUser: (group) => group.message.role === "user",
@@ -54,10 +59,11 @@ export const shapes: Shapes<Group> = {
     return fingerprint
   },
 
-  edit(group, { covers, append }) {
+  edit(group, keep) {
+    const { covers, append } = keep
     if (covers.length === 0 && append === null) return group
     const original = group.message.content
-    const content: (Part | undefined)[] = [...original]
+    const content: (Part | undefined)[] = losesReasoning(original, keep) ? original.map(untied) : [...original]
     const results = group.results.map((message) => ({ ...message, content: [...message.content] }))
     for (const [at, stub] of covers) {
       const part = original[at]

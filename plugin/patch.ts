@@ -44,4 +44,8 @@ export function apply<M>(shapes: Shapes<M>, { patch, from, keptAt }: Placed, lis
   return head.concat(list.slice(from))
 }
 
+/** The metadata of a step's other parts refers to its reasoning, and is refused without that. */
+export const losesReasoning = (parts: { type: string }[], { covers }: Keep) =>
+  covers.some(([at, stub]) => stub === null && parts[at]?.type === "reasoning")
+
 export const mix = (fingerprint: number, value = -1) => (Math.imul(fingerprint, 31) + value) | 0

@@ -6,7 +6,7 @@ import { IMAGE } from "./long-session/fixture.ts"
 import { blocksOf, occurrences, type Prompt } from "./provider/prompt.ts"
 import type { Model } from "./provider/protocol.ts"
 import type { Exchange, Step } from "./provider/provider.ts"
-import { FAMILIES } from "./support/models.ts"
+import { FAMILIES, LENIENT_RESPONSES } from "./support/models.ts"
 import { HOSTS, type Rig, useRig } from "./support/rig.ts"
 import type { Session } from "./support/session.ts"
 import { checkpointOf, prefixBreaks, STUB_PREFIX } from "./support/view.ts"
@@ -99,7 +99,32 @@ for (const host of HOSTS) {
       await session.prompt(TASK, awkwardSteps(rig()))
       await brokenOff(rig(), session, FAMILIES.claude)
       fold(session)
-      expect(checkpointOf((await session.prompt("Again.")).first)).toBeDefined()
+      await session.prompt("Again.")
+      expect(rig().secateur.status(session.id).rewrites.at(-1)?.reason).toBeOneOf(["edit", "window"])
+    })
+
+    test("a Responses step that loses its reasoning or its text loses its ids, rebuilt or not", async () => {
+      const { work } = rig()
+      const session = await rig().session(LENIENT_RESPONSES)
+      const steps = () => [1, 2].map(() => work.read(work.file({ bytes: 600 })))
+      const wrong = { ...steps()[0], text: "The port is 80." }
+      const correction = { action: "replace", target: "m1.1", text: "It is 8080." }
+      await session.prompt(TASK, [
+        wrong,
+        ...[1, 2, 3, 4, 5].flatMap(steps),
+        { calls: [{ tool: "context", input: correction }] },
+      ])
+      rig().secateur.json("pin", "m1.2", "--session", session.id)
+      const { first } = await session.prompt("Go on.", steps())
+      expect([occurrences(first, wrong.text, "assistant"), blocksOf(first, "call")[0]?.text]).toEqual([
+        0,
+        JSON.stringify(wrong.calls?.[0]?.input),
+      ])
+      fold(session)
+      await session.prompt("Claude's turn.", [], { model: FAMILIES.claude })
+      await session.prompt("And back.")
+      await session.compact()
+      await session.prompt("Finish.")
     })
 
     test("a binding model gets none of its thinking back after another model's rewrite", async () => {

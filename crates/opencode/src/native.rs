@@ -1,6 +1,7 @@
 //! What is kept of a part, beside its content, to build it again for the host.
 
-use secateur_core::transcript::Part;
+use secateur_core::transcript::{Content, Message, Part};
+use secateur_core::view::Shown;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -19,6 +20,20 @@ pub struct Native<'a> {
 impl<'a> Native<'a> {
     pub fn of(part: &'a Part) -> Native<'a> {
         part.native.as_deref().and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+    }
+
+    /// For one of the `shown` parts. Its metadata refers to the step's reasoning, and is refused without that.
+    pub fn among(message: &'a Message, shown: &[Shown], ordinal: u32) -> Native<'a> {
+        let part = &message.parts[ordinal as usize];
+        let mut reasoning = message.contents().filter(|(_, content)| matches!(content, Content::Reasoning(_)));
+        let is_whole = reasoning.all(|(ordinal, _)| shown.iter().any(|part| part.ordinal == ordinal));
+        let native = Native::of(part);
+        let is_sealed = part.content.call().is_some_and(|call| call.sealed);
+        Native { metadata: native.metadata.filter(|_| is_whole || is_sealed), ..native }
+    }
+
+    pub fn has_item_id(&self) -> bool {
+        self.metadata.is_some_and(|metadata| metadata.get().contains("\"itemId\""))
     }
 
     /// `None` if there is nothing to keep.

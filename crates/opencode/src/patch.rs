@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use ts_rs::TS;
 
+use crate::native::Native;
 use crate::{Host, v1, v2};
 
 /// `entries` replace the host's messages up to and including `through`. Later ones go as they are.
@@ -65,6 +66,7 @@ impl Patch {
         for (number, covers) in &view.kept {
             let Some(entry) = live.get(number) else { continue };
             let appended = Some(spaced.as_str()).filter(|_| view.checkpoint_after == Some(*number));
+            let covers = &without_loose_reasoning(&entry.message, covers);
             entries.push(match listed.numbers.binary_search(number) {
                 Ok(_) => PatchEntry::Keep(keep(&entry.message, covers, appended)),
                 Err(_) => insert(entry, covers, appended),
@@ -73,6 +75,17 @@ impl Patch {
         let governed = &listed.numbers[..listed.numbers.partition_point(|number| *number < view.upto)];
         Patch { through: governed.last().map(|&number| listed.aliases[number as usize].clone()), entries }
     }
+}
+
+/// OpenAI knows by their ids which item followed its reasoning, so the reasoning goes with any other part.
+fn without_loose_reasoning(message: &Message, covers: &Covers) -> Covers {
+    let mut covers = covers.clone();
+    if covers.values().any(|stand_in| *stand_in == StandIn::Nothing) {
+        let is_tied = |part: &Part| matches!(part.content, Content::Reasoning(_)) && Native::of(part).has_item_id();
+        let tied = (0..).zip(&message.parts).filter(|(_, part)| is_tied(part));
+        covers.extend(tied.map(|(ordinal, _)| (ordinal, StandIn::Nothing)));
+    }
+    covers
 }
 
 fn keep(message: &Message, covers: &Covers, appended: Option<&str>) -> Keep {

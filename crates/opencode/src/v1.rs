@@ -182,7 +182,7 @@ fn media(part: HostPart) -> Media {
 pub fn write(message: &Message, shown: &[Shown], appended: Option<&str>) -> Value {
     let file = |media: &Media| json!({ "type": "file", "mime": media.mime, "filename": media.name, "url": media.url });
     let parts = shown.iter().map(|part| {
-        let Native { id, metadata, .. } = Native::of(&message.parts[part.ordinal as usize]);
+        let Native { id, metadata, .. } = Native::among(message, shown, part.ordinal);
         let mut built = match (part.content, part.stub) {
             (Content::Call(call), stub) => {
                 let input: Value = serde_json::from_str(&call.input).unwrap_or_else(|_| json!({}));

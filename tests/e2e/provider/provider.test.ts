@@ -9,7 +9,16 @@ const MODELS: Model[] = [
   { ...LIMITS, id: "binding", protocol: "anthropic", bindsThinking: true, acceptsSystemMessages: true },
   { ...LIMITS, id: "chat", protocol: "chat" },
   { ...LIMITS, id: "reasoner", protocol: "chat", requiresReasoning: true },
+  { ...LIMITS, id: "gpt", protocol: "responses", requiresReasoning: true },
+  { ...LIMITS, id: "gemini", protocol: "gemini", requiresReasoning: true },
 ]
+
+const ENDPOINTS = {
+  anthropic: ["messages", "messages"],
+  chat: ["chat/completions", "messages"],
+  responses: ["responses", "input"],
+  gemini: ["models/gemini:streamGenerateContent", "contents"],
+} as const
 
 let provider: Provider
 beforeEach(() => {
@@ -18,8 +27,8 @@ beforeEach(() => {
 afterEach(() => provider.stop())
 
 async function send(model: string, messages: object[], extra = {}, headers = {}): Promise<Exchange> {
-  const path = MODELS.find(({ id }) => id === model)?.protocol === "chat" ? "chat/completions" : "messages"
-  const body = JSON.stringify({ model, max_tokens: LIMITS.maxOutput, messages, ...extra })
+  const [path, field] = ENDPOINTS[(MODELS.find(({ id }) => id === model) as Model).protocol]
+  const body = JSON.stringify({ model, max_tokens: LIMITS.maxOutput, [field]: messages, ...extra })
   const response = await fetch(`${provider.url}/v1/${path}`, { method: "POST", body, headers })
   const exchange = provider.exchanges.at(-1) as Exchange
   expect(response.status).toBe(exchange.violations.length > 0 ? 400 : 200)
@@ -77,6 +86,42 @@ describe("Chat refuses", () => {
     ["maximum context length", "chat", [user(text("x".repeat(4_000)))]],
     ["must be passed back", "reasoner", [hello, calling("a"), answering("a")]],
   ])("%s", async (error, model, messages) => expect(await refusal(model, messages)).toContain(error))
+})
+
+describe("Responses refuses", () => {
+  const calling = (call_id: string, id?: string) => ({ type: "function_call", id, call_id, name: "f", arguments: "{}" })
+  const answering = (call_id: string) => ({ type: "function_call_output", call_id, output: "ok" })
+  const reasoning = (encrypted_content?: string) => ({ type: "reasoning", id: "rs_1", summary: [], encrypted_content })
+  test.each<[string, object[]]>([
+    ["No tool output found", [hello, calling("a"), hello]],
+    ["No tool call found", [hello, answering("a")]],
+    ["string too long", [hello, calling("a".repeat(65)), answering("a".repeat(65))]],
+    ["required following item", [hello, reasoning("x"), hello]],
+    ["required 'reasoning' item", [hello, calling("a", "fc_1_after_rs_1"), answering("a")]],
+    ["not persisted", [hello, reasoning(), calling("a"), answering("a")]],
+    ["Invalid `signature`", [hello, reasoning("x"), calling("a"), answering("a")]],
+  ])("%s", async (error, items) => expect(await refusal("gpt", items)).toContain(error))
+
+  test("a step that has lost its reasoning", async () => {
+    provider.play([{ thinking: "Hm", calls: [{ tool: "f", input: {} }] }])
+    const id = (await send("gpt", [hello])).answer?.calls[0]?.id ?? ""
+    expect(await refusal("gpt", [hello, calling(id), answering(id)])).toContain("must be passed back")
+  })
+})
+
+describe("Gemini refuses", () => {
+  const [asking, replying] = ["user", "model"].map((role) => (...parts: object[]) => ({ role, parts }))
+  const call = (thoughtSignature?: string) => ({ functionCall: { name: "f" }, thoughtSignature })
+  const [words, response] = [{ text: "Hello" }, { functionResponse: { name: "f", response: {} } }]
+  const foreign = call("skip_thought_signature_validator")
+  test.each<[string, object[]]>([
+    ["number of function response parts", [asking(words), replying(foreign, call()), asking(response)]],
+    ["number of function response parts", [asking(words), replying(foreign), asking(response, words)]],
+    ["comes immediately after a user turn", [asking(words), replying(words), replying(foreign), asking(response)]],
+    ["ending with a model turn", [asking(words), replying(words)]],
+    ["missing a thought_signature", [asking(words), replying(call()), asking(response)]],
+    ["Invalid thought signature", [asking(words), replying(call("x")), asking(response)]],
+  ])("%s", async (error, contents) => expect(await refusal("gemini", contents)).toContain(error))
 })
 
 describe("thinking", () => {

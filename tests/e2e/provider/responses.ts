@@ -6,7 +6,7 @@ type Item =
   | { type?: "message"; id?: string; role: "system" | "developer" | "user" | "assistant"; content: string | Part[] }
   | { type: "reasoning"; id?: string; summary: { text: string }[]; encrypted_content?: string | null }
   | { type: "function_call"; id?: string; call_id: string; name: string; arguments: string }
-  | { type: "function_call_output"; call_id: string; output: string | Part[] }
+  | { type: "function_call_output"; id?: string; call_id: string; output: string | Part[] }
   | { type: "item_reference"; id: string }
 type Body = {
   instructions?: string
@@ -18,7 +18,7 @@ type Body = {
 const MAX_CALL_ID_LENGTH = 64
 const NOT_PERSISTED = "Items are not persisted when `store` is set to false."
 
-/** OpenAI Responses, storing nothing. An item's id ends in the number of its reasoning, if it had any. */
+/** OpenAI Responses, storing nothing. An item's id ends in its place after its reasoning, if it had any. */
 export const responses: Protocol = {
   modelOf: namedInBody("/v1/responses"),
   callIdPrefix: "call_",
@@ -109,14 +109,15 @@ function* itemViolations(items: Item[]): Iterable<string> {
   for (const [index, item] of items.entries()) {
     if (item.type === "item_reference" || (item.type === "reasoning" && !item.encrypted_content)) yield NOT_PERSISTED
     const next = items[index + 1]
-    if (item.type === "reasoning" && !isModels(next)) {
+    const isSuccessor = isModels(next) && (!item.id || !next.id || next.id.endsWith(`_1_after_${item.id}`))
+    if (item.type === "reasoning" && !isSuccessor) {
       yield `Item '${item.id}' of type 'reasoning' was provided without its required following item.`
     }
     if (item.type === "function_call" && item.call_id.length > MAX_CALL_ID_LENGTH) {
       yield `input[${index}].call_id: string too long. Expected a string with maximum length ${MAX_CALL_ID_LENGTH}`
     }
     if ("content" in item && item.content.length === 0) yield `input[${index}].content: empty`
-    if (!("id" in item) || !item.id) continue
+    if (!item.id) continue
     const reasoning = item.id.match(/_after_(rs_\w+)$/)?.[1]
     if (reasoning && !ids.has(reasoning)) {
       yield `Item '${item.id}' was provided without its required 'reasoning' item: '${reasoning}'.`
@@ -151,7 +152,8 @@ type Streamed = { start: { id: string } & Record<string, unknown>; deltas: { typ
 
 function* streamedItems({ thinking, text, calls }: Answer): Iterable<Streamed> {
   const reasoning = thinking && `rs_${token()}`
-  const id = (kind: string) => `${kind}_${token()}${reasoning ? `_after_${reasoning}` : ""}`
+  let place = 0
+  const id = (kind: string) => `${kind}_${token()}${reasoning ? `_${++place}_after_${reasoning}` : ""}`
   if (thinking && reasoning) {
     const part = { type: "summary_text", text: thinking.text }
     yield {

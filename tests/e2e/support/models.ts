@@ -38,6 +38,9 @@ export const FAMILIES = {
   gemini: { ...LARGE, id: "gemini-3-pro", protocol: "gemini", requiresReasoning: true },
 } satisfies Record<string, Model>
 
+/** It takes a step back without its reasoning, unless the step's items still have their ids. */
+export const LENIENT_RESPONSES: Model = { ...LARGE, id: "gpt-5.5", protocol: "responses" }
+
 /** Servers that take less than the hosts are told. */
 export const OVERSTATED = {
   window: { ...LARGE, id: "claude-sonnet-4-6", protocol: "anthropic", server: { window: 24_000 } },
@@ -50,6 +53,7 @@ export const MODELS: Model[] = [
   LARGE_MODELS.chat,
   SMALL_MODEL,
   CRAMPED_MODEL,
+  LENIENT_RESPONSES,
   ...Object.values(FAMILIES),
   ...Object.values(OVERSTATED),
 ]

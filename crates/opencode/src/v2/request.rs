@@ -141,7 +141,7 @@ pub fn write(message: &Message, shown: &[Shown], appended: Option<&str>, model: 
     let same_model = message.header.model.as_deref() == Some(model);
     let (mut content, mut results) = (Vec::new(), Vec::new());
     for part in shown {
-        let Native { id, metadata, sealed } = Native::of(&message.parts[part.ordinal as usize]);
+        let Native { id, metadata, sealed } = Native::among(message, shown, part.ordinal);
         let metadata = metadata.filter(|_| same_model);
         match (part.content, part.stub) {
             (Content::Call(call), _) => {
