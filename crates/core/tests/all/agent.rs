@@ -77,7 +77,8 @@ impl Agent {
     /// Makes a request, and says why it was rewritten if it was.
     pub fn ask(&mut self) -> Option<Reason> {
         self.now += 10_000;
-        let request = request(self.now, &self.model, &self.settings);
+        let model = self.session.limited(self.model.clone());
+        let request = request(self.now, &model, &self.settings);
         let rewrite = planner::plan(&self.session, &request).expect("the planner's own view is valid");
         let receipt = rewrite.map(|rewrite| {
             self.session.adopt(rewrite.snapshot);

@@ -1,6 +1,7 @@
 mod agent;
 mod checkpoint;
 mod invariants;
+mod limits;
 mod planner;
 mod recall;
 mod savings;
