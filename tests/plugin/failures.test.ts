@@ -215,7 +215,7 @@ describe.each([opencode1, opencode2])("%p", (start) => {
   test.each([
     ["newer", () => inStore("PRAGMA user_version = 99"), "newer Secateur", "newer Secateur"],
     // No file mode stops root, but SQLite writes to no file that has a higher write version than it knows.
-    ["read-only", alter((bytes) => bytes.fill(3, 18, 19)), "readonly", "read-only"],
+    ["read-only", alter((bytes) => bytes.fill(3, 18, 19)), "is read-only", "read-only"],
     ["cut short", alter((bytes) => bytes.subarray(0, bytes.length / 2)), "is damaged", "is damaged"],
     [
       "damaged within",

@@ -135,3 +135,10 @@ test("a line past the limit is refused, and the next one is answered", async () 
     { id: 2, result: { enabled: true } },
   ])
 })
+
+test("a time that no clock shows is refused", async () => {
+  const open = (now: string) =>
+    `{"id":1,"method":"open","params":{"session":"s","forkOf":[],"ids":[],"compacting":false,"now":${now}}}\n`
+  const replies = await serve(new Blob(["-9223372036854775808", "9223372036854775807"].map(open)))
+  expect(replies.map(({ error }) => error.message)).toEqual(Array(2).fill(expect.stringContaining("no clock shows")))
+})

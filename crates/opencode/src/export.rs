@@ -82,7 +82,7 @@ impl From<Info> for Recording {
             title,
             directory: info.directory.or_else(|| info.location?.directory).unwrap_or_default(),
             parent: info.parent,
-            forked: info.time.and_then(|time| time.created).filter(|_| is_fork).map(|time| time as i64),
+            forked: info.time.and_then(|time| time.created).filter(|_| is_fork).and_then(json::time),
             ..Recording::default()
         }
     }

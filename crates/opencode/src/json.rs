@@ -25,6 +25,11 @@ pub fn mend_surrogates(json: &mut [u8]) {
     }
 }
 
+/// A time from 1970 to the year 9000, with which sums and differences are safe.
+pub fn time(milliseconds: f64) -> Option<secateur_core::transcript::Millis> {
+    (0.0..2.2e14).contains(&milliseconds).then_some(milliseconds as i64)
+}
+
 /// The error without the string that it quotes, which is a transcript's, and without its place in a long line.
 pub fn without_quotation(error: &serde_json::Error) -> String {
     let text = error.to_string();

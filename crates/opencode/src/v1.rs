@@ -111,7 +111,7 @@ pub fn assemble(info: Info, parts: Vec<HostPart>) -> Stored {
     let header = Header {
         alias: info.id,
         role: info.role,
-        time: info.time.created.map(|time| time as i64),
+        time: info.time.created.and_then(crate::json::time),
         model: info.provider.zip(info.model).map(|(provider, model)| format!("{provider}/{model}")),
         usage: info.tokens.map(Into::into),
         compaction: is_summary && info.error.is_none() && info.finish.is_some(),

@@ -37,6 +37,8 @@ pub enum Error {
     Newer(PathBuf),
     #[error("{0} is damaged, and is left as it is")]
     Damaged(PathBuf),
+    #[error("{0} is read-only")]
+    ReadOnly(PathBuf),
     #[error("another process has changed this session")]
     Conflict,
     #[error("the store failed: {0}")]
@@ -152,6 +154,10 @@ impl Store {
         let transaction =
             Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate).map_err(|error| self.noted(error))?;
         self.version()?;
+        // SQLite would say so only at the first change, which may come after the reply.
+        if self.is_read_only()? {
+            return Err(Error::ReadOnly(self.beside(FILE_NAME).unwrap_or_default()));
+        }
         Ok(transaction)
     }
 

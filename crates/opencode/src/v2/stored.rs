@@ -100,7 +100,7 @@ pub fn assemble(row: Row) -> Option<Stored> {
     let header = Header {
         alias: row.id,
         role,
-        time: row.time.created.map(|time| time as i64),
+        time: row.time.created.and_then(crate::json::time),
         model: row.model.map(|model| format!("{}/{}", model.provider, model.id)),
         usage: row.tokens.map(Into::into),
         compaction: row.kind == "compaction",

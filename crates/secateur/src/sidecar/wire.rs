@@ -111,6 +111,7 @@ pub struct Open {
     #[serde(default)]
     pub done: Vec<String>,
     #[ts(type = "number")]
+    #[serde(deserialize_with = "time")]
     pub now: i64,
 }
 
@@ -142,6 +143,7 @@ pub struct Render {
     pub keep: u32,
     pub length: u32,
     #[ts(type = "number")]
+    #[serde(deserialize_with = "time")]
     pub now: i64,
     pub model: HostModel,
     /// Changes whenever the host's system prompt or tools do.
@@ -179,6 +181,7 @@ pub struct UseTool {
     #[ts(type = "unknown")]
     pub arguments: Value,
     #[ts(type = "number")]
+    #[serde(deserialize_with = "time")]
     pub now: i64,
 }
 
@@ -191,6 +194,7 @@ pub struct RunCommand {
     /// The model's answer to a `draft` step, or the new session's id after a `fork` step.
     pub draft: Option<String>,
     #[ts(type = "number")]
+    #[serde(deserialize_with = "time")]
     pub now: i64,
 }
 
@@ -240,6 +244,11 @@ pub struct ToolReply {
 pub struct Attachment {
     pub mime: String,
     pub url: String,
+}
+
+fn time<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<i64, D::Error> {
+    let time = secateur_opencode::json::time(f64::deserialize(deserializer)?);
+    time.ok_or_else(|| serde::de::Error::custom("a time that no clock shows"))
 }
 
 /// The source of `plugin/wire.ts`.

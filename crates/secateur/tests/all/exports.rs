@@ -143,3 +143,14 @@ fn a_file_that_cannot_be_read_is_named_with_its_cause() {
     std::fs::File::create(home.path("project/huge.json")).unwrap().set_len((1 << 30) + 1).unwrap();
     assert_eq!(home.run(&["status", "--file", "huge.json"]).stderr, "secateur: huge.json: it is larger than 1 GiB\n");
 }
+
+#[test]
+fn a_time_that_no_clock_shows_counts_as_unknown() {
+    let home = Home::new();
+    let at = |time: Value| changed(|messages| messages[1]["info"]["time"]["created"] = time);
+    let unknown = results(&home, &at(Value::Null));
+    assert!(unknown[0].contains("Estimated"));
+    for time in [1e308, -1e308] {
+        assert_eq!(results(&home, &at(json!(time))), unknown);
+    }
+}

@@ -11,3 +11,4 @@ mod projects;
 mod reports;
 mod rescue;
 mod screens;
+mod stores;
