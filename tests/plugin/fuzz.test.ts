@@ -142,3 +142,22 @@ test("a time that no clock shows is refused", async () => {
   const replies = await serve(new Blob(["-9223372036854775808", "9223372036854775807"].map(open)))
   expect(replies.map(({ error }) => error.message)).toEqual(Array(2).fill(expect.stringContaining("no clock shows")))
 })
+
+test("our tools' arguments have a limit on nesting, and other tools' have none", async () => {
+  const nested = (levels: number) => JSON.parse(`${"[".repeat(levels)}${"]".repeat(levels)}`)
+  for (const host of [await opencode1(), await opencode2()]) {
+    const calls = [{ id: "c", path: nested(1_000), result: "Went deep." }]
+    const rows = [
+      { id: "a", time: 1, kind: "user", text: "Go." },
+      { id: "b", time: 2, kind: "step", calls },
+    ]
+    const chat = { id: `ses_${Number("tools" in host)}`, rows }
+    await host.request(chat)
+    expect([await host.recall(chat, { handle: "m1.0", more: nested(124) }), host.notices]).toEqual([
+      expect.stringContaining("Went deep."),
+      [],
+    ])
+    await expect(host.recall(chat, { handle: "m1.0", more: nested(125) })).rejects.toThrow("recursion limit")
+    await host.stop()
+  }
+})
