@@ -8,8 +8,7 @@ import { connect, PAGE, PALETTE } from "./terminal.ts"
 
 /** The server half acknowledges an order at once, unless it is in another process or switched off. */
 const ACKNOWLEDGEMENT_MS = 2_000
-const UNREACHABLE =
-  "Secateur is switched off, or runs in another process. Use `secateur` in a shell on the server's machine."
+const UNREACHABLE = "Secateur runs in another process. Use `secateur` in a shell on the server's machine."
 const ABOVE_THE_HOST = 10_000
 
 type Editor = { plainText?: string; setText(text: string): void }

@@ -1,8 +1,9 @@
-// Times each command and tool action that needs no model, through the plugin and through the shell.
+// Times each command, tool action and screen that needs no model, through the plugin and through the shell.
 // Usage: cargo build --release && npx bun scripts/bench.ts [MESSAGES]
 import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
+import { Engine } from "../plugin/engine.ts"
 import { type Chat, opencode2 } from "../tests/plugin/hosts.ts"
 
 const MESSAGES = Number(process.argv[2] ?? 10_000)
@@ -107,15 +108,54 @@ async function timeCommands(label: string, run: (line: string) => Promise<void>)
     ...[`crop ${part(1)} --apply`, "undo", "redo", `restore ${part(1)}`, `pin ${part(2)}`, `unpin ${part(2)}`],
     ...["sweep 2", `purge ${first / TURN + 1}`, "decompress", "recompress", "reset", "now", "recall value_77_3"],
     ...["objective Ship", "forget goal", "deref m77.1"],
-    ...["threads", "manual on", "manual off", "profile", "off", "on"],
+    ...["decisions", "label here", "threads", "manual on", "manual off", "profile", "off", "on"],
   ])
     await time(`${label}: ${line.replace(/ m?[\d.]+/, " N")}`, () => run(line))
+}
+
+/** From the call to the parsed cells of a 200 by 50 screen, on an engine of its own, as in the TUI half. */
+async function timeScreens() {
+  const engine = new Engine({ host: "v2", directory: "/p", options: undefined }, () => {})
+  await engine.welcome
+  const send = (event) => engine.call("screen", { session: chat.id, event, now: Date.now() })
+  const press = async (name: string, keys: string) => {
+    for (const key of keys.split(" ")) {
+      const step = () => send({ kind: "key", key, ctrl: false, alt: false, shift: false })
+      await (name && key !== "g" && key !== "z" ? time(`screen: ${name}`, step) : step())
+    }
+  }
+  await time("screen: open the tree", () => send({ kind: "open", line: "tree", width: 200, height: 50 }))
+  await time("screen: gauge and card", () =>
+    engine.call("glance", { session: chat.id, gaugeWidth: 80, cardWidth: 37, now: Date.now() }),
+  )
+  for (const [name, keys] of [
+    ["move", "k k k { { } j pageup H G"],
+    ["open or close all turns", "z r z m z r"],
+    ["move, all turns open", "k k k { { } j pageup H G"],
+    ["", "/"],
+    ["search keystroke", "f i l e 7 7 backspace backspace"],
+    ["search whole texts", "enter"],
+    ["", "escape G 1"],
+    ["move, with lanes", "k k k { { } j pageup H G"],
+    ["", "0 i"],
+    ["move, with the inspector", "k k k { { } j pageup H G"],
+    ["", "i { k"],
+    ["mark and price a crop", "space"],
+    ["apply a crop", "enter"],
+    ["undo", "u"],
+    ["consumers", "g s"],
+    ["exact request", "g r"],
+    ["context panel", "g p"],
+  ])
+    await press(name, keys)
+  engine.close()
 }
 
 while (chat.rows.length < MESSAGES) addTurn(40)
 await host.request(chat)
 // The search index catches up in the background.
 await Bun.sleep(5_000)
+for (let round = 0; round < ROUNDS; round++) await timeScreens()
 for (let round = 0; round < ROUNDS; round++) {
   await timeTools()
   await timeCommands("slash", slash)
@@ -127,6 +167,6 @@ rmSync(home, { recursive: true, force: true, maxRetries: 5 })
 console.log("median    worst  (ms)")
 for (const [name, taken] of times) {
   taken.sort((a, b) => a - b)
-  const columns = [taken[ROUNDS >> 1], taken.at(-1)].map((ms) => ms.toFixed(1).padStart(6)).join("   ")
+  const columns = [taken[taken.length >> 1], taken.at(-1)].map((ms) => ms.toFixed(1).padStart(6)).join("   ")
   console.log(`${columns}  ${name}${refusals.has(name) ? `  REFUSED: ${refusals.get(name).trim()}` : ""}`)
 }

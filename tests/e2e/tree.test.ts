@@ -126,20 +126,31 @@ for (const host of HOSTS) {
       expect(secateur.json("decisions", "--session", trunk.id).decisions).toHaveLength(1)
 
       // The same screen in a terminal, with no host running.
-      const terminal = new Screen(sandbox, sandbox.environment, [SECATEUR_BINARY, "tree", "--session", trunk.id])
-      try {
-        await terminal.until("Reply to Second")
-        terminal.press("g", "g", "Enter")
-        await terminal.until("Fork & prefill")
-        terminal.press("Enter")
-        await terminal.until("Only OpenCode can fork")
-        terminal.press("l", "j", "j", "Space", "Enter")
-        await terminal.until("Cropped.")
-      } finally {
-        await terminal.close()
+      const inTerminal = async (use: (screen: Screen) => Promise<unknown>) => {
+        const screen = new Screen(sandbox, sandbox.environment, [SECATEUR_BINARY, "tree", "--session", trunk.id])
+        await use(screen).finally(() => screen.close())
       }
+      await inTerminal(async (screen) => {
+        await screen.until("Reply to Second")
+        screen.press("g", "g", "Enter", "Enter")
+        await screen.until("Only OpenCode can fork")
+        screen.press("l", "j", "j", "Space", "Enter")
+        await screen.until("Cropped.")
+      })
       await server.start()
-      expect(shows((await trunk.prompt("Last.")).last, second)).toBe(false)
+      expect(shows((await trunk.prompt("Later.")).last, second)).toBe(false)
+
+      // The record outlives a compaction, also in a fork that is adopted before its first request.
+      await trunk.compact()
+      const compacted = await trunk.prompt("Compacted.")
+      await trunk.prompt("To be left out.")
+      const fork = await trunk.forkBeforeLastTurn()
+      await inTerminal((screen) => screen.until(/Compacted\..*\n.*⎇ test \(fork #\d\)/))
+      const { last } = await fork.prompt("In the fork.")
+      expect([occurrences(last, "Redis is too slow.\nChecked"), divergence(compacted.last, last)]).toEqual([
+        1,
+        undefined,
+      ])
     })
   })
 }

@@ -17,7 +17,7 @@ const BRANCH: &str = "ses_branch";
 /// Three of the sample's turns, then one with CJK, emoji, escape sequences and a large result.
 fn recording() -> Recording {
     let mut recording = sample::session_of(3, 7);
-    let log = format!("\x1b[2J\x1b]0;owned\x07\x1b[31m失败\x1b[0m\n{}needle\n", "all is well 🌱\n".repeat(2_500));
+    let log = format!("\x1b[2J\x1b]0;owned\x07\x1b[31m失败\x1b[0m\n{}needle\n", "all is well 🌱\n".repeat(2_700));
     let call = |command: &str, result: String| {
         Content::Call(Box::new(Call {
             tool: "bash".into(),
@@ -219,7 +219,7 @@ fn each_key_moves_and_folds_as_in_vim() {
         ("g f j j j j enter", "[renewals]"),
         ("g F g g l j", "∴"),
         ("/ 'needle enter", "cat build.log"),
-        ("/ 'renew enter g g N n", "T2 [renewals]"),
+        ("/ 'let_members enter g g N n", "T2 [renewals]"),
         ("/ 'no_such_text escape G k", "Thanks"),
     ] {
         let cursor = stage.cursor(script);
@@ -294,7 +294,7 @@ fn a_jump_summarises_exactly_what_it_leaves_and_then_forks() {
         [true, true, true, false]
     );
     assert!(
-        text(&progress["rows"]).contains("summarizing 2 turns · ~10k · Progress · 18 chars"),
+        text(&progress["rows"]).contains("summarizing 2 turns · ~11k · Progress · 18 chars"),
         "{}",
         text(&progress["rows"])
     );
