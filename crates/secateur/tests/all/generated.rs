@@ -34,3 +34,29 @@ fn the_binary_embeds_every_plugin_file() {
     on_disk.sort();
     assert_eq!(secateur::commands::PLUGIN_FILES.iter().map(|(name, _)| *name).collect::<Vec<_>>(), on_disk);
 }
+
+#[test]
+fn key_reference_is_current() {
+    use secateur_tui::keys::{Group, TABLE};
+    let mut page = String::from(
+        "<!-- Generated from crates/tui/src/keys/table.rs by `UPDATE=1 cargo test -p secateur generated`. -->
+# Keys
+
+These are the keys of [the tree](tree.md). `keys` in the [settings](settings.md) changes them by name, and the footer, the row hints and the help follow.
+
+```jsonc
+{ \"keys\": { \"open\": \"ctrl+t\", \"up\": \"k,up\", \"consumers\": \"g c\", \"copy\": \"none\" } }
+```
+
+A comma separates choices, and `gg` or `g g` is a sequence. The modifiers are `ctrl`, `alt` and `shift`. Your key takes the place of any default that it meets. In a dialog, Enter, Escape and the arrows always work.
+",
+    );
+    for group in [Group::Act, Group::Views, Group::Move, Group::Fold] {
+        page += &format!("\n## {group:?}\n\n| Name | Keys | Does |\n|---|---|---|\n");
+        for entry in TABLE.iter().filter(|entry| entry.group == group) {
+            let about = if entry.about.is_empty() { String::new() } else { format!(": {}", entry.about) };
+            page += &format!("| `{}` | `{}` | {}{about} |\n", entry.name, entry.keys.replace(',', "` `"), entry.verb);
+        }
+    }
+    check("docs/keys.md", &page);
+}
