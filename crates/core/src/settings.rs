@@ -42,13 +42,13 @@ sections! {
         /// In `window` mode, the most tokens of history behind the checkpoint.
         #[schemars(range(min = 2_000))]
         window_tokens: u32 = 40_000,
-        /// The cap on the model's memory, in tokens.
+        /// The cap on the model's memory, in tokens, project facts included.
         memory_tokens: u32 = 4_000,
         /// The budget that all summaries share, in tokens.
         summary_tokens: u32 = 6_000,
         /// The budget that all pins share, in tokens.
         pin_tokens: u32 = 20_000,
-        /// How many characters of the user's earlier messages stay in the prompt.
+        /// How many characters of your earlier messages stay in the prompt.
         #[schemars(range(min = 20_000))]
         user_words_chars: u32 = 20_000,
         /// The most images and other media in one request.
@@ -87,7 +87,7 @@ sections! {
         helper_model: Option<String> = None,
         /// Overrides for models. A key is `provider/model`, a model's id, `provider` or `*`; the most exact wins.
         models: BTreeMap<String, ModelSettings> = BTreeMap::new(),
-        /// Named sets of settings, which a model or a session can take.
+        /// Named sets of settings, which a model or a session can take. Each key replaces the one of the same name.
         profiles: BTreeMap<String, Profile> = BTreeMap::new(),
         /// The profile of a session whose model has none.
         default_profile: Option<String> = None,
@@ -117,6 +117,7 @@ sections! {
     }
 
     pub struct Strategy {
+        /// Whether it applies.
         enabled: bool = true,
         /// How many steps old a call has to be. The tail is never touched.
         after_steps: u32 = 5,
@@ -140,15 +141,18 @@ sections! {
 
     /// The model's tools. One that is off costs nothing and writes nothing.
     pub struct Tools {
+        /// Searches and reads what is covered.
         recall: bool = true,
+        /// Keeps notes that outlast folding.
         memory: bool = true,
+        /// Edits the model's own context.
         context: bool = true,
     }
 
     /// What to assume of a model, in place of what OpenCode lists for it.
     pub struct ModelSettings {
         billing: Option<Billing> = None,
-        /// The largest prompt to send, in tokens.
+        /// The largest prompt to send, in tokens, if less than OpenCode allows.
         #[schemars(range(min = 4_000))]
         window: Option<u32> = None,
         /// How long the provider keeps an unused prompt cache.
@@ -238,7 +242,7 @@ choices! {
         Strong,
     }
 
-    /// What you are shown when the context changes. The model sees none of it.
+    /// What you are shown when the context changes. The model sees none of it. Warnings and requests for approval always show.
     pub enum Notices {
         Off,
         Minimal,

@@ -44,7 +44,7 @@ use crate::desk::Desk;
 pub use branch::Fork;
 pub(crate) use format::{amount, local_time};
 pub use setup::PLUGIN_FILES;
-pub use shell::main;
+pub use shell::{grammar, main};
 
 /// The commands that need no session.
 #[derive(Subcommand)]

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use secateur_core::settings::Settings;
 
+use crate::references;
+
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
@@ -24,6 +26,20 @@ fn wire_types_are_current() {
 #[test]
 fn settings_schema_is_current() {
     check("secateur.schema.json", &secateur_config::schema::<Settings>());
+}
+
+/// The page is written by hand down to its mark.
+fn check_page(path: &str, generated: &str) {
+    let page = std::fs::read_to_string(in_repository(path)).unwrap();
+    let (written, _) = page.split_once(references::MARK).unwrap();
+    check(path, &format!("{written}{}{generated}", references::MARK));
+}
+
+#[test]
+fn the_references_are_current() {
+    check_page("docs/reference.md", &references::commands(secateur::commands::grammar()));
+    let schema = serde_json::from_str(&secateur_config::schema::<Settings>()).unwrap();
+    check_page("docs/settings.md", &references::settings(&schema));
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod import;
 mod installation;
 #[cfg(unix)]
 mod projects;
+mod references;
 mod reports;
 mod rescue;
 mod screens;
