@@ -1,7 +1,7 @@
 // Packs `opencode-secateur`, and a package for each binary that is given. It prints the tarballs, in the order in which
-// they have to be published.
+// they have to be published. Node 24 runs it too.
 //
-//     node npm/pack.ts OUT linux-x64=target/release/secateur darwin-arm64=…
+//     bun npm/pack.ts OUT linux-x64=target/release/secateur darwin-arm64=…
 import { execFileSync } from "node:child_process"
 import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
