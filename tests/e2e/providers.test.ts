@@ -134,8 +134,10 @@ for (const host of HOSTS) {
       fold(session)
       const other = await session.prompt("Go on.", [], { model: FAMILIES.deepseek })
       const back = await session.prompt("Finish.")
+      await session.undoLastTurn()
+      const again = await session.prompt("Finish now.")
       expect(checkpointOf(other.first)).toBeDefined()
-      expect(back.exchanges.map(({ droppedThinking }) => droppedThinking)).toEqual([0])
+      expect([...back.exchanges, ...again.exchanges].map(({ droppedThinking }) => droppedThinking)).toEqual([0, 0])
     })
 
     test.each(SEEDS)("every provider takes what the others have left, under seed %d", async (seed) => {

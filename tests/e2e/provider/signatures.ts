@@ -21,7 +21,6 @@ export class Signatures {
   /** `prompt` is what the model read, so without the thinking that was dropped from it. */
   sign(text: string, [call]: Answer["calls"], prompt: Prompt, model: Model): string {
     const signature = btoa(crypto.randomUUID())
-    if (this.#issued.get(this.#owed[0] ?? "")?.model !== model.id) this.#owed = []
     this.#owed.push(signature)
     this.#issued.set(signature, {
       text,
@@ -34,6 +33,7 @@ export class Signatures {
   }
 
   *violations(prompt: Prompt, { signs }: Protocol, model: Model): Iterable<string> {
+    if (this.#issued.get(this.#owed[0] ?? "")?.model !== model.id) this.#owed = []
     for (const { kind, message, text, signature } of prompt.blocks) {
       const signed = this.#issued.get(signature ?? "")
       if (signs === "thinking" && kind === "thinking" && signed?.text !== text) {

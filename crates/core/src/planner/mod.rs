@@ -19,6 +19,7 @@ pub use sweeper::sweep;
 
 use crate::edits::Claim;
 use crate::journal::{Reason, Receipt, Snapshot};
+use crate::model::ReasoningRule;
 use crate::session::{Miss, Request, Session};
 use crate::settings::{Billing, Mode};
 use crate::tokens::Load;
@@ -51,10 +52,7 @@ pub fn plan(session: &Session, request: &Request) -> Result<Option<Rewrite>, Vio
     let budget = Budget::new(request, session.scale(request));
     let before = last.view.load(live);
     let gate = Gate::new(session, request, request.model.rates(session.scale(request).predict(before.tokens)));
-    // The view was made for another model, whose rule on reasoning may differ.
-    let is_unfit = session.cold(request) == Some(Miss::ModelSwitch)
-        && last.view.upto > 0
-        && validity::check(&last.view, live, request.model.reasoning).is_err();
+    let is_unfit = breaks_reasoning_rule(session, request);
     let occasion = occasion(session, request, &budget, &gate).or(is_unfit.then_some((Reason::ColdCache, Depth::Edits)));
     let Some((mut reason, depth)) = occasion else { return Ok(None) };
 
@@ -83,6 +81,18 @@ pub fn plan(session: &Session, request: &Request) -> Result<Option<Rewrite>, Vio
     }
     validity::check(&snapshot.view, live, request.model.reasoning)?;
     Ok(Some(Rewrite { receipt: receipt(session, request, reason, &snapshot.view), snapshot }))
+}
+
+/// Whether the view was made for a model with another rule. A switch leaves such a view, and an undo brings it back.
+fn breaks_reasoning_rule(session: &Session, request: &Request) -> bool {
+    let (last, rule) = (session.snapshot(), request.model.reasoning);
+    let upto = match session.cold(request) {
+        Some(Miss::ModelSwitch) => last.view.upto,
+        // Past the plan's end, a nudge may have put thinking in the view that is still valid.
+        _ if rule == ReasoningRule::Bound => last.plan.upto,
+        _ => return false,
+    };
+    matches!(validity::check(&last.view, session.live(), rule), Err(Violation::Reasoning(number)) if number < upto)
 }
 
 /// Whether an edit is waiting that the next request has to take in.
