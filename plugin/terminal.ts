@@ -19,7 +19,7 @@ export const PALETTE = [
   { line: "tree profile", title: "Switch context profile" },
   { line: "tree resume", title: "Resume the agent" },
   { line: "tree purge", title: "Purge a turn" },
-]
+].map((entry) => ({ ...entry, id: `secateur.${entry.line.replace(" ", ".")}` }))
 
 export function connect(terminal: Terminal, hello: Omit<Hello, "version">) {
   // The server half reports mistakes in the settings.

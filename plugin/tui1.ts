@@ -109,13 +109,13 @@ export async function tui(api: Api, options?: unknown) {
   void engine.welcome.then(({ enabled, openKeys, aliases }) => {
     if (!enabled) return engine.close()
     slashes.push(...aliases.map(({ name }) => name))
-    const commands = PALETTE.map(({ line, title, slash }) => {
+    const commands = PALETTE.map(({ id, line, title, slash }) => {
       const start = () => {
         ui.dialog.clear()
         run(line)
       }
       return {
-        name: `secateur.${line}`,
+        name: id,
         title,
         slashName: slash,
         namespace: "palette",

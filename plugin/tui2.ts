@@ -99,8 +99,8 @@ export async function setup(context: Context) {
       run: (text?: string) => run(lineOf(name, text)),
     }))
   const listed = (openKeys: string[]) =>
-    PALETTE.map(({ line, title, slash }) => ({
-      id: `secateur.${line.replace(" ", ".")}`,
+    PALETTE.map(({ id, line, title, slash }) => ({
+      id,
       title,
       group: "Secateur",
       palette: true,

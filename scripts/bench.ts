@@ -118,17 +118,21 @@ async function timeScreens() {
   const engine = new Engine({ host: "v2", directory: "/p", options: undefined }, () => {})
   await engine.welcome
   const send = (event) => engine.call("screen", { session: chat.id, event, now: Date.now() })
-  const press = async (name: string, keys: string) => {
+  /** A prefix such as `g` is not timed, and `shown` has to be on the screen in the end. */
+  const press = async (name: string, keys: string, shown: string) => {
+    let frame: unknown
     for (const key of keys.split(" ")) {
-      const step = () => send({ kind: "key", key, ctrl: false, alt: false, shift: false })
+      const step = async () => (frame = await send({ kind: "key", key, ctrl: false, alt: false, shift: false }))
       await (name && key !== "g" && key !== "z" ? time(`screen: ${name}`, step) : step())
     }
+    if (!JSON.stringify(frame).includes(shown)) throw new Error(`after ${keys}, the screen lacks ${shown}`)
   }
+  await freshResults()
   await time("screen: open the tree", () => send({ kind: "open", line: "tree", width: 200, height: 50 }))
   await time("screen: gauge and card", () =>
     engine.call("glance", { session: chat.id, gaugeWidth: 80, cardWidth: 37, now: Date.now() }),
   )
-  for (const [name, keys] of [
+  for (const [name, keys, shown = "filter:"] of [
     ["move", "k k k { { } j pageup H G"],
     ["open or close all turns", "z r z m z r"],
     ["move, all turns open", "k k k { { } j pageup H G"],
@@ -140,14 +144,14 @@ async function timeScreens() {
     ["", "0 i"],
     ["move, with the inspector", "k k k { { } j pageup H G"],
     ["", "i { k"],
-    ["mark and price a crop", "space"],
-    ["apply a crop", "enter"],
-    ["undo", "u"],
-    ["consumers", "g s"],
-    ["exact request", "g r"],
-    ["context panel", "g p"],
+    ["mark and price a crop", "space", "Saves"],
+    ["apply a crop", "enter", "Cropped"],
+    ["undo", "u", "Undone"],
+    ["consumers", "g s", "Consumers"],
+    ["exact request", "g r", "Next request"],
+    ["context panel", "g p", "Archived turns"],
   ])
-    await press(name, keys)
+    await press(name, keys, shown)
   engine.close()
 }
 

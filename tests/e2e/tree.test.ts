@@ -50,6 +50,11 @@ for (const host of HOSTS) {
         await screen.until("Cache hit rate")
         screen.press("Escape")
         await screen.until("Cache hit rate", false)
+        await keys("Commands", "C-p")
+        screen.press("-l", "Purge a")
+        await screen.until("Purge a turn")
+        await keys(/T2 +Look at the logo/, "Enter")
+        await keys("[status]", "Escape")
         screen.press("-l", "half a thought")
         await screen.until("half a thought")
         expect(await openTree()).toMatch(

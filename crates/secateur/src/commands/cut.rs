@@ -34,6 +34,7 @@ pub struct CropArgs {
     /// Do it; without this, only show what would go
     #[arg(long)]
     apply: bool,
+    /// Take only results of this size or more
     #[arg(long, value_name = "N", default_value_t = 10_000)]
     min_tokens: u32,
     /// Leave this many of the newest turns alone

@@ -29,6 +29,7 @@ pub struct MergeArgs {
     /// Write the record yourself, with no model
     #[arg(long, value_name = "TEXT", num_args = 1..)]
     outcome: Vec<String>,
+    /// The reasons for that outcome
     #[arg(long, value_name = "TEXT", num_args = 1.., requires = "outcome")]
     why: Vec<String>,
 }
