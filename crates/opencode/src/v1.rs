@@ -40,12 +40,7 @@ pub struct Info<'a> {
     #[serde(borrow)]
     summary: Option<&'a RawValue>,
     finish: Option<String>,
-    error: Option<Failure>,
-}
-
-#[derive(Deserialize)]
-struct Failure {
-    name: Option<String>,
+    error: Option<Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -116,7 +111,7 @@ pub fn assemble(info: Info, parts: Vec<HostPart>) -> Stored {
         usage: info.tokens.map(Into::into),
         compaction: is_summary && info.error.is_none() && info.finish.is_some(),
         overflow: parts.iter().any(|part| part.kind == "compaction" && part.overflow == Some(true))
-            || info.error.is_some_and(|error| error.name.as_deref() == Some("ContextOverflowError")),
+            || info.error.is_some_and(|error| error["name"] == "ContextOverflowError"),
         erased: false,
     };
     let sent = parts.into_iter().enumerate().filter(|_| is_sent);
