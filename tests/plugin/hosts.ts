@@ -29,6 +29,15 @@ export type Host = {
   stop(): Promise<void>
 }
 
+/** How long the last request's hook took, without the stand-in's own work. */
+export let hookMs = 0
+
+async function timed(hook: () => Promise<unknown>) {
+  const start = performance.now()
+  await hook()
+  hookMs = performance.now() - start
+}
+
 function sinceCompaction({ rows }: Chat) {
   const at = rows.findLastIndex((row) => row.kind === "compaction")
   const marker = rows[at]
@@ -78,7 +87,7 @@ export async function opencode1(): Promise<Host> {
   const transform = async (chat: Chat, rows: Row[]) => {
     parents.set(chat.id, chat.parent)
     const messages = rows.flatMap((row) => messagesOf(chat, row))
-    await hooks["experimental.chat.messages.transform"]({}, { messages })
+    await timed(() => hooks["experimental.chat.messages.transform"]({}, { messages }))
     return messages.flatMap(({ info, parts }) =>
       parts.flatMap(({ text, state }) =>
         state ? [`call ${state.input.filePath}`, `result ${state.output}`] : text ? [`${info.role} ${text}`] : [],
@@ -193,7 +202,7 @@ export async function opencode2(options?: object, limit = model.limit) {
       tools: {},
       messages,
     }
-    await hooks[hook]?.(event)
+    await timed(() => hooks[hook]?.(event))
     return event.messages.flatMap(({ role, content }) =>
       content.map(({ input, result, text }) =>
         input

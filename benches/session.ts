@@ -1,0 +1,45 @@
+// A made-up session whose results are slices of this repository's own source, which nothing was tuned on.
+import { readFileSync } from "node:fs"
+import type { Chat } from "../tests/plugin/hosts.ts"
+
+export const TURN = 10
+const START = Date.now() - 86_400_000
+const SOURCES = [...new Bun.Glob("{crates,plugin,docs}/**/*.{rs,ts,md}").scanSync()].sort().map((path) => ({
+  path,
+  text: readFileSync(path, "utf8"),
+}))
+
+/** A prompt, or a step that reads about `chars` characters. */
+export function addMessage(chat: Chat, chars = 2_000) {
+  const n = chat.rows.length
+  const { path, text } = SOURCES[(n * 31) % SOURCES.length]
+  const size = chars / 4 + ((n * 997) % (chars * 1.5))
+  const start = (n * 613) % Math.max(text.length - size, 1)
+  const result = `marker_${n}\n${text.slice(start).padEnd(size, text).slice(0, size)}`
+  const row =
+    n % TURN === 0
+      ? { kind: "user" as const, text: `Look into part ${n} of the parser.` }
+      : { kind: "step" as const, text: `Reading ${n}.`, calls: [{ id: `c${n}`, path: `/p/${n % 97}/${path}`, result }] }
+  chat.rows.push({ id: `${chat.id}_${n}`, time: START + n * 5_000, ...row })
+}
+
+export function chatOf(id: string, messages: number): Chat {
+  const chat = { id, rows: [] }
+  while (chat.rows.length < messages) addMessage(chat)
+  return chat
+}
+
+/** In the shape of OpenCode 1's export. */
+export function exportOf({ id, rows }: Chat): string {
+  const messages = rows.map((row) => {
+    const calls = (row.calls ?? []).map(({ path, result }) => {
+      return { type: "tool", tool: "read", state: { status: "completed", input: { filePath: path }, output: result } }
+    })
+    const role = row.kind === "user" ? { role: "user" } : { role: "assistant", providerID: "p", modelID: "claude-4" }
+    return {
+      info: { id: row.id, time: { created: row.time }, ...role },
+      parts: [{ type: "text", text: row.text }, ...calls],
+    }
+  })
+  return JSON.stringify({ info: { id, title: "Made up", directory: "/p" }, messages })
+}
