@@ -7,6 +7,9 @@ use crate::edits::{Edit, Edits};
 use crate::journal::{self, Action, Actor, Operation};
 use crate::memory::Memory;
 
+/// A restore by the model lapses with one that comes this many messages later, or they would pile up without end.
+const MODEL_RESTORE_MESSAGES: u32 = 200;
+
 #[derive(Clone, Debug, Default)]
 pub struct State {
     /// The newest operation. A snapshot notes how far it has taken the journal in.
@@ -54,6 +57,13 @@ impl State {
             state.follow(operation, &standing);
         }
         let path = path(&standing, state.head);
+        let is_models_restore = |operation: &Operation| {
+            operation.actor == Actor::Model
+                && matches!(&operation.action, Action::Edit { edits } if edits.iter().any(Edit::restores))
+        };
+        let newest_restore =
+            standing.iter().rfind(|operation| is_models_restore(operation)).map(|newest| newest.anchor);
+        let lapsed_before = newest_restore.unwrap_or(0).saturating_sub(MODEL_RESTORE_MESSAGES);
         let mut summaries = 0;
         for operation in standing {
             let counts = !state.undone.contains(&operation.seq);
@@ -65,6 +75,9 @@ impl State {
                         summaries += u32::from(edit.adds_summary());
                         if counts && path.contains(&operation.seq) {
                             state.edits.apply(edit, operation.actor, edit.adds_summary().then_some(summaries));
+                            if operation.actor == Actor::Model && operation.anchor < lapsed_before {
+                                state.edits.release(edit);
+                            }
                         }
                     }
                 }
@@ -166,4 +179,25 @@ pub fn path(standing: &[&Operation], head: Option<u32>) -> BTreeSet<u32> {
 
 fn node<'a>(standing: &[&'a Operation], seq: u32) -> Option<&'a Operation> {
     Some(standing[standing.binary_search_by_key(&seq, |operation| operation.seq).ok()?])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::transcript::PartId;
+
+    #[test]
+    fn only_the_models_restores_lapse_and_only_with_a_much_later_one() {
+        let mut journal = Vec::new();
+        let mut restore = |length: u32, actor: Actor, message: u32| {
+            let edits = vec![Edit::Restore(vec![PartId { message, ordinal: 0 }])];
+            journal.push(journal::next(&journal, State::of(&journal).head, length, 0, actor, Action::Edit { edits }));
+            State::of(&journal).edits.held_messages().into_keys().collect::<Vec<_>>()
+        };
+        restore(10, Actor::User, 1);
+        restore(10, Actor::Model, 2);
+        assert_eq!(restore(200, Actor::Model, 3), [1, 2, 3]);
+        assert_eq!(restore(300, Actor::User, 4), [1, 2, 3, 4]);
+        assert_eq!(restore(300, Actor::Model, 5), [1, 3, 4, 5]);
+    }
 }

@@ -100,8 +100,8 @@ pub struct Drop {
     pub number: Option<u32>,
     pub actor: Actor,
     pub decompressed: bool,
-    /// Who last decompressed it.
-    decompressor: Actor,
+    /// Who keeps its steps from being folded, once it is decompressed.
+    holder: Option<Actor>,
 }
 
 /// Why a message has to be sent. When the window is tight, the first of these outlast the others.
@@ -110,7 +110,7 @@ pub enum Claim {
     UserPin,
     UserRestore,
     ModelPin,
-    /// It has no budget of its own and never ends, so it only gets the room that is to spare.
+    /// It has no budget of its own, so it only gets the room that is to spare.
     ModelRestore,
 }
 
@@ -139,13 +139,7 @@ impl Edits {
                 self.keeps.retain(|part, (keep, _)| {
                     *keep == Keep::Pinned || !dropped.messages.contains(&part.message) || dropped.spared.contains(part)
                 });
-                self.drops.push(Drop {
-                    dropped: dropped.clone(),
-                    number,
-                    actor,
-                    decompressed: false,
-                    decompressor: actor,
-                });
+                self.drops.push(Drop { dropped: dropped.clone(), number, actor, decompressed: false, holder: None });
             }
             Edit::Restore(parts) | Edit::Pin(parts) => {
                 for part in parts {
@@ -163,10 +157,27 @@ impl Edits {
             Edit::Decompress(wanted) | Edit::Recompress(wanted) => {
                 if let Some(drop) = self.drops.iter_mut().rfind(|drop| drop.number == Some(*wanted)) {
                     drop.decompressed = matches!(edit, Edit::Decompress(_));
-                    drop.decompressor = actor;
+                    drop.holder = drop.decompressed.then_some(actor);
                 }
             }
             Edit::Reset => *self = Edits { keeps: std::mem::take(&mut self.keeps), ..Edits::default() },
+        }
+    }
+
+    /// Lets the planner fold again what the model has just restored with `edit`. It stays uncovered.
+    pub(crate) fn release(&mut self, edit: &Edit) {
+        match edit {
+            Edit::Restore(parts) => {
+                for part in parts {
+                    if self.keeps.get(part) == Some(&(Keep::Restored, Actor::Model)) {
+                        self.keeps.remove(part);
+                    }
+                }
+            }
+            Edit::Decompress(number) => {
+                self.drops.iter_mut().filter(|drop| drop.number == Some(*number)).for_each(|drop| drop.holder = None)
+            }
+            _ => {}
         }
     }
 
@@ -199,8 +210,8 @@ impl Edits {
 
     /// The ranges that were decompressed, less what has been dropped again.
     fn decompressed(&self) -> impl Iterator<Item = (u32, Actor)> {
-        let drops = self.drops.iter().filter(|drop| drop.decompressed);
-        let ranges = drops.flat_map(|drop| drop.dropped.messages.clone().map(|message| (message, drop.decompressor)));
+        let drops = self.drops.iter().filter_map(|drop| Some((drop.dropped.messages.clone(), drop.holder?)));
+        let ranges = drops.flat_map(|(messages, holder)| messages.map(move |message| (message, holder)));
         ranges.filter(|(message, _)| !self.drops(*message))
     }
 
