@@ -31,7 +31,7 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(tool: &'static str, paths: &'a Paths, directory: &Path, configured: &'a Configured) -> Search<'a> {
-        let root = secateur_setup::worktree_root(directory).unwrap_or_else(|| directory.to_owned());
+        let root = secateur_setup::project_root(directory);
         let mut project: Vec<_> =
             directory.ancestors().filter(|dir| dir.starts_with(&root)).map(Path::to_owned).collect();
         project.reverse();

@@ -46,6 +46,11 @@ impl Database {
             .join(std::env::var_os("OPENCODE_DB").filter(|path| !path.is_empty()).unwrap_or("opencode.db".into()))
     }
 
+    /// `None` if OpenCode has never run.
+    pub fn open_existing(path: &Path) -> Result<Option<Database>, Error> {
+        path.is_file().then(|| Database::open(path)).transpose()
+    }
+
     pub fn open(path: &Path) -> Result<Database, Error> {
         if !path.is_file() {
             return Err(Error::Missing(path.to_owned()));

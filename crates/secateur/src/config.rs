@@ -69,6 +69,5 @@ fn read_prompt(paths: &Paths, file: &Path) -> Result<Option<String>, String> {
 
 /// The name under which the sessions in `directory` share facts and side threads.
 pub fn project(directory: &str) -> String {
-    secateur_setup::worktree_root(Path::new(directory))
-        .map_or_else(|| directory.to_owned(), |root| root.display().to_string())
+    secateur_setup::project_root(Path::new(directory)).display().to_string()
 }

@@ -152,7 +152,7 @@ pub(crate) fn scope_files(paths: &Paths, scope: &Scope) -> Result<ScopeFiles, Er
     })
 }
 
-pub(crate) fn project_root(directory: &Path) -> PathBuf {
+pub fn project_root(directory: &Path) -> PathBuf {
     worktree_root(directory).unwrap_or_else(|| normalize(directory))
 }
 

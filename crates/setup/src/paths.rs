@@ -134,7 +134,7 @@ impl Paths {
     }
 }
 
-pub fn worktree_root(directory: &Path) -> Option<PathBuf> {
+pub(crate) fn worktree_root(directory: &Path) -> Option<PathBuf> {
     normalize(directory).ancestors().find(|dir| dir.join(".git").exists()).map(Path::to_owned)
 }
 

@@ -15,7 +15,7 @@ use secateur_insights::digest::Digest;
 use secateur_insights::redact::quote;
 use secateur_insights::replay::replay;
 use secateur_insights::report::{Coverage, Listed, worth_replaying};
-use secateur_opencode::database::{self, Database, SessionRow};
+use secateur_opencode::database::{Database, SessionRow};
 
 use secateur_store::Store;
 
@@ -163,10 +163,7 @@ impl History {
 
 impl Reader {
     fn rows(&self) -> Result<Vec<SessionRow>> {
-        match Database::open(&self.database) {
-            Err(database::Error::Missing(_)) => Ok(Vec::new()),
-            database => Ok(database?.sessions()?),
-        }
+        Ok(Database::open_existing(&self.database)?.map_or(Ok(Vec::new()), |database| database.sessions())?)
     }
 
     fn map<T: Send>(&self, sources: Vec<&Source>, work: impl Fn(&Recording) -> T + Sync) -> Result<Vec<Result<T>>> {

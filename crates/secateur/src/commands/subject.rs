@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail};
 use secateur_core::session::Session;
 use secateur_core::transcript::Recording;
-use secateur_opencode::database::{self, Database, SessionRow};
+use secateur_opencode::database::{Database, SessionRow};
 use secateur_opencode::export;
 use secateur_store::Store;
 
@@ -46,9 +46,8 @@ pub struct HostSessions {
 
 impl HostSessions {
     pub fn read(place: &Place) -> Result<Option<HostSessions>> {
-        let database = match Database::open(&Database::path(&place.paths.host_data_dir())) {
-            Err(database::Error::Missing(_)) => return Ok(None),
-            database => database?,
+        let Some(database) = Database::open_existing(&Database::path(&place.paths.host_data_dir()))? else {
+            return Ok(None);
         };
         let project = config::project(&place.directory.to_string_lossy());
         let mut rows = database.sessions()?;
