@@ -13,6 +13,8 @@ use crate::transcript::Millis;
 #[derive(Clone, Debug, Default)]
 pub struct Branching {
     pub origin: Option<Origin>,
+    /// Those of its ancestors, oldest first.
+    earlier_origins: Vec<Origin>,
     /// `None` for a trunk, and for a fork that the host made.
     pub opening: Option<Opening>,
     /// The user has undone its opening.
@@ -110,7 +112,8 @@ impl Branching {
         let Operation { seq, anchor, time, .. } = *operation;
         match &operation.action {
             Action::Forked { parent, shared } => {
-                self.origin = Some(Origin { parent: parent.clone(), shared: *shared, seq, time });
+                let origin = Origin { parent: parent.clone(), shared: *shared, seq, time };
+                self.earlier_origins.extend(self.origin.replace(origin));
                 (self.opening, self.abandoned, self.draft) = (None, false, None);
                 self.closed.clear();
             }
@@ -137,6 +140,15 @@ impl Branching {
         }
     }
 
+    /// Where it leaves `ancestor`, which is its parent once the sessions between them are deleted.
+    pub fn origin_in(&self, ancestor: &str) -> Option<Origin> {
+        let mut shared = u32::MAX;
+        self.origin.iter().chain(self.earlier_origins.iter().rev()).find_map(|origin| {
+            shared = shared.min(origin.shared);
+            (origin.parent == ancestor).then(|| Origin { shared, ..origin.clone() })
+        })
+    }
+
     /// The records that the model is sent.
     pub fn in_force(&self) -> impl DoubleEndedIterator<Item = &Landed> {
         self.records.iter().filter(|landed| !landed.retired)
@@ -158,18 +170,37 @@ impl Origin {
 }
 
 impl Record {
+    pub const DECISION_TITLE: &str = "# Decision: ";
+
     /// Its first line that says something: a decision's outcome, or a summary's goal.
     pub fn gist(&self) -> &str {
-        let body = self
-            .text
-            .split_once("\n## ")
-            .map_or(self.text.as_str(), |(_, body)| body.split_once('\n').map_or(body, |(_heading, body)| body));
-        body.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with('#')).unwrap_or("")
+        // The line under a decision's title is its date and model.
+        let preamble = if self.text.starts_with(Record::DECISION_TITLE) { 2 } else { 0 };
+        let says_something = |line: &&str| !line.is_empty() && !line.starts_with('#');
+        let lines = || self.text.lines().map(str::trim);
+        lines().skip(preamble).find(says_something).or_else(|| lines().find(says_something)).unwrap_or("")
     }
 }
 
 impl std::fmt::Display for Status {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gist_is_the_first_thing_that_a_record_says() {
+        for text in [
+            "## Goal\nKeep it.\n\n## Constraints\nNone.",
+            "# Decision: a\n2027-01-04, a/b\n\n## Outcome\nKeep it.\n\n## Why\nIt works.",
+            "# Decision: a\n2027-01-04, a/b\n\nKeep it.\n\n## Rejected alternatives\n- b: not chosen.",
+            "# Decision: a\nKeep it.",
+        ] {
+            assert_eq!(Record { kind: RecordKind::Decision, branch: "a".into(), text: text.into() }.gist(), "Keep it.");
+        }
     }
 }

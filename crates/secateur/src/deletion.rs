@@ -62,6 +62,7 @@ pub fn sweep(paths: &Paths, store: &Store, unlisted_too: bool) -> Result<Swept> 
     let mut doomed = Vec::new();
     for session in ours.iter().filter(|session| session.deleted) {
         patches.remove(&session.alias)?;
+        store.pass_on_forks(&session.alias)?;
         store.session(&session.alias)?.map_or(Ok(()), |row| survival::erase(paths, &row))?;
         if host.as_ref().map_or(Ok(false), |host| has_heir(store, host, &ours, session))? {
             swept.kept_for_forks.push(session.alias.clone());

@@ -16,6 +16,11 @@ pub fn entry(content: &Content, body: &str, bytes: usize) -> String {
     format!("{}:\n{}", inline(&label(content), 300), block_quote(&format!("{}{body}", head(&change, bytes))))
 }
 
+/// A line for each image or file, which no terminal can show.
+pub fn media_lines(content: &Content) -> String {
+    content.media().iter().map(|media| format!("\n[{} {}]", media.mime, media.name.as_deref().unwrap_or(""))).collect()
+}
+
 pub fn newest_that_fit(mut entries: Vec<String>, tokens: u32) -> String {
     let mut room = i64::from(tokens);
     let fitting = entries.iter().rev().take_while(|entry| {

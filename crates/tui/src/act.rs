@@ -1,7 +1,8 @@
 //! What the user can do to a row, and the questions that come first.
 
-use secateur_core::branch::Status;
+use secateur_core::branch::{Landed, Status};
 use secateur_core::text::count;
+use secateur_core::tokens::estimate;
 
 use crate::dialog::{Dialog, Next, choice};
 use crate::intent::{Answer, Intent, Move, Source};
@@ -40,17 +41,43 @@ impl Screen {
         Some((Move { session: branch.session.clone(), fork, name, prefill, leaves_from, ..Move::default() }, what))
     }
 
-    pub(crate) fn go(&mut self) -> Option<Intent> {
-        let Some((mut to, what)) = self.destination() else { return Some(Intent::Close) };
-        let left = self.tree.history(self.tree.here).map(|(_, _, item)| item);
-        let left: Vec<_> =
-            left.filter(|item| item.part.message >= to.leaves_from && item.seen != Seen::Outside).collect();
-        let Some((first, last)) = left.first().zip(left.last()) else { return Some(Intent::Move(to)) };
-        to.leaves = format!(
-            "{} · ~{}",
-            count(last.turn.saturating_sub(first.turn) + 1, "turn"),
-            size(left.iter().map(|item| item.tokens).sum())
-        );
+    /// The host forks only what its undo has left, so only the first undone prompt can be gone back to.
+    fn check_not_undone(&self, forks_before: bool) -> Answer<()> {
+        let is_undone = |item: &Item| item.seen == Seen::Outside && !item.is_record();
+        let Some(row) = self.row().filter(|row| row.branch == self.tree.here) else { return Ok(()) };
+        let copied = row.place().map_or(0, |place| place + usize::from(!forks_before));
+        let last = self.tree.branches[row.branch].items[..copied].last();
+        match last.is_some_and(is_undone) {
+            true => Err("OpenCode's /undo has taken that back. Use /redo there first.".into()),
+            false => Ok(()),
+        }
+    }
+
+    /// The records in this branch's context that a move does not find where it leads.
+    fn records_left(&self, to: &Move) -> Vec<&Landed> {
+        let theirs = self.row().map_or(&[][..], |row| &self.tree.branches[row.branch].records);
+        let theirs = || theirs.iter().filter(|landed| landed.anchor <= to.fork.unwrap_or(u32::MAX));
+        let is_there = |ours: &Landed| theirs().any(|landed| landed.record == ours.record);
+        self.tree.records().iter().filter(|ours| !ours.retired && !is_there(ours)).collect()
+    }
+
+    pub(crate) fn go(&mut self) -> Answer<Option<Intent>> {
+        let Some((mut to, what)) = self.destination() else { return Ok(Some(Intent::Close)) };
+        self.check_not_undone(to.prefill)?;
+        let history = self.tree.history(self.tree.here).map(|(_, _, item)| item);
+        let said: Vec<_> = history
+            .filter(|item| item.part.message >= to.leaves_from && item.seen != Seen::Outside && !item.is_record())
+            .collect();
+        let records = self.records_left(&to);
+        if said.is_empty() && records.is_empty() {
+            return Ok(Some(Intent::Move(to)));
+        }
+        let kinds = [(said.chunk_by(|a, b| a.turn == b.turn).count(), "turn"), (records.len(), "record")];
+        let kinds = kinds.into_iter().filter(|(n, _)| *n > 0).map(|(n, kind)| count(n as u64, kind));
+        let sizes = said.iter().map(|item| item.tokens);
+        let tokens = size(sizes.chain(records.iter().map(|landed| estimate(&landed.record.text))).sum());
+        to.leaves_records = records.iter().map(|landed| landed.number).collect();
+        to.leaves = format!("{} · ~{tokens}", kinds.collect::<Vec<_>>().join(" and "));
         let title = what[..1].to_uppercase() + &what[1..];
         let lead = format!("{} stay behind on {}.", to.leaves, self.tree.branches[self.tree.here].name);
         let with = |summary: Option<String>| Intent::Move(Move { summary, ..to.clone() });
@@ -73,10 +100,11 @@ impl Screen {
         } else {
             Dialog::confirm(title, lead, "Go", with(None))
         });
-        None
+        Ok(None)
     }
 
     pub(crate) fn branch_dialog(&self) -> Answer<Dialog> {
+        self.check_not_undone(false)?;
         let row = self.row().ok_or(NO_ROW)?;
         let branch = &self.tree.branches[row.branch];
         // A branch that ends in a prompt would leave it unanswered, so a turn's row stands for the whole turn.
@@ -125,7 +153,19 @@ impl Screen {
 
     pub(crate) fn label_dialog(&self) -> Answer<Dialog> {
         let (row, item) = self.row().zip(self.item().filter(|item| !item.is_record())).ok_or(NO_ROW)?;
-        let branch = &self.tree.branches[row.branch];
+        self.label_dialog_for(row.branch, item)
+    }
+
+    /// For the newest message in this branch's context, whatever row is last.
+    pub(crate) fn newest_label_dialog(&self) -> Answer<Dialog> {
+        let history = self.tree.history(self.tree.here);
+        let said = history.filter(|(_, _, item)| !item.is_record() && item.seen != Seen::Outside);
+        let (branch, _, item) = said.last().ok_or(NO_ROW)?;
+        self.label_dialog_for(branch, item)
+    }
+
+    fn label_dialog_for(&self, branch: usize, item: &Item) -> Answer<Dialog> {
+        let branch = &self.tree.branches[branch];
         let (session, message) = (branch.session.clone(), item.part.message);
         let label = branch.items.iter().filter(|item| item.part.message == message).find_map(|item| item.label.clone());
         let had_one = label.is_some();

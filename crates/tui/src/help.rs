@@ -51,6 +51,7 @@ pub fn lines(keymap: &Keymap, width: usize) -> Vec<(&'static str, Line<'static>)
     for (name, pairs) in [("Move", keys(Group::Move)), ("Fold", keys(Group::Fold)), ("Legend", legend)] {
         lines.extend(packed(name, pairs, width).into_iter().map(|line| (name, line)));
     }
+    lines.push(("Legend", Line::styled(concat!("Secateur ", env!("CARGO_PKG_VERSION")), MUTED)));
     lines
 }
 

@@ -169,7 +169,7 @@ impl Screen {
 
             Go if self.cropping.is_some() => return self.apply_marks(),
             Go if self.item().is_some_and(|item| item.is_record()) => self.inspector = Some(self::Inspector::new(true)),
-            Go => return Ok(self.go()),
+            Go => return self.go(),
             Branch => self.dialog = Some(self.branch_dialog()?),
             Label => self.dialog = Some(self.label_dialog()?),
             Pin => return self.pin().map(Some),

@@ -48,6 +48,8 @@ pub struct Move {
     pub prefill: bool,
     /// The current session's messages from this one on are left behind.
     pub leaves_from: u32,
+    /// The numbers of the records that the destination lacks.
+    pub leaves_records: Vec<u32>,
     /// How much that is, in words.
     pub leaves: String,
     /// Summarise them, with this focus, which may be empty.

@@ -20,8 +20,6 @@ pub struct Tree {
     pub branches: Vec<Branch>,
     pub here: usize,
     pub gauge: Option<Gauge>,
-    /// The current session's.
-    pub records: Vec<Landed>,
     pub last_rewrite: Option<Reason>,
     /// What `auto`, `base` and the profiles are called.
     pub profiles: Vec<String>,
@@ -42,6 +40,8 @@ pub struct Branch {
     pub note: String,
     /// Only its own, in order.
     pub items: Vec<Item>,
+    /// Inherited ones too.
+    pub records: Vec<Landed>,
 }
 
 /// A part of a message, or a record that landed before one.
@@ -120,6 +120,11 @@ impl Item {
 }
 
 impl Tree {
+    /// The current session's.
+    pub fn records(&self) -> &[Landed] {
+        self.branches.get(self.here).map_or(&[], |here| &here.records)
+    }
+
     /// A branch and its ancestors, trunk first, each with the number of the first message that is off that path.
     pub fn path(&self, branch: usize) -> Vec<(usize, u32)> {
         let up = |&(at, end): &(usize, u32)| Some((self.branches[at].parent?, end.min(self.branches[at].shared)));

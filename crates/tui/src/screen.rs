@@ -10,7 +10,7 @@ use crate::inspector::Inspector;
 use crate::intent::{Answer, Intent, Source};
 use crate::keys::{Command, Keymap, Pending};
 use crate::list::Scroll;
-use crate::model::{Item, Tree};
+use crate::model::{Item, Seen, Tree};
 use crate::outline::{Outline, Row, RowKind, Spot};
 use crate::panels::{Panel, PanelKind};
 
@@ -110,7 +110,7 @@ impl Screen {
             Start::Panel => self.open_panel(PanelKind::Context, source)?,
             Start::Branch => self.dialog = Some(self.branch_dialog()?),
             Start::Merge => self.dialog = Some(self.merge_dialog()?),
-            Start::Label => self.dialog = Some(self.label_dialog()?),
+            Start::Label => self.dialog = Some(self.newest_label_dialog()?),
             Start::Profile => self.dialog = Some(crate::act::profile_dialog(&self.tree.profiles)),
             Start::Resume => self.dialog = Some(crate::act::resume_dialog()),
             Start::Purge => self.dialog = Some(crate::act::purge_dialog(&self.tree)?),
@@ -205,7 +205,8 @@ impl Screen {
             };
             exact.or_else(before).or_else(|| own().next()).map(|(at, _)| at)
         };
-        let end = || rows.iter().rposition(|row| row.branch == tree.here && row.takes_cursor());
+        let is_undone = |row: &Row| row.item(tree).is_some_and(|item| item.seen == Seen::Outside);
+        let end = || rows.iter().rposition(|row| row.branch == tree.here && row.takes_cursor() && !is_undone(row));
         let cursor =
             spot.and_then(nearest).or_else(end).or_else(|| rows.iter().position(Row::takes_cursor)).unwrap_or(0);
         self.scroll.keep_in_place(cursor, rows.len());

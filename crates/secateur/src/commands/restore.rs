@@ -11,6 +11,7 @@ use super::cut::apply_edit;
 use super::format::table;
 use super::{Outcome, said};
 use crate::desk::Desk;
+use crate::quote::media_lines;
 use crate::tools;
 
 const MAX_ROWS: usize = 40;
@@ -101,6 +102,11 @@ pub fn recall(desk: &Desk, query: &str) -> Result<Outcome> {
 
 pub fn deref(desk: &Desk, hash: &str) -> Result<Outcome> {
     let parts = tools::recall::find(desk, &hash.parse()?)?;
-    let texts: Vec<_> = parts.iter().map(|part| recall::document(&part.content)).collect();
-    said(texts.join("\n"), json!({ "handles": parts.iter().map(|part| part.handle.to_string()).collect::<Vec<_>>() }))
+    let texts: Vec<_> =
+        parts.iter().map(|part| recall::document(&part.content) + &media_lines(&part.content)).collect();
+    let handles: Vec<_> = parts.iter().map(|part| part.handle.to_string()).collect();
+    let media = parts.iter().flat_map(|part| part.content.media());
+    let media: Vec<_> =
+        media.map(|media| json!({ "mime": media.mime, "name": media.name, "url": media.url })).collect();
+    said(texts.join("\n"), json!({ "handles": handles, "media": media }))
 }

@@ -9,14 +9,16 @@ use clap::{Parser, Subcommand};
 use secateur_core::journal::{Action, Actor};
 use secateur_core::settings::Settings;
 use secateur_core::text::terminal_safe;
+use secateur_core::transcript::Recording;
 use secateur_setup::Paths;
 use secateur_store::{SessionRow, Store};
 use serde_json::json;
 
 use super::slash::Caller;
+use super::subject::newest_export;
 use super::{General, Given, OnSession, Outcome, Place, Reply, done, heartbeat, import, replay, said, setup, upkeep};
 use crate::desk::{self, Desk};
-use crate::screen::{demo, terminal};
+use crate::screen::{Copied, demo, terminal};
 use crate::{config, scratch};
 
 /// A context manager for the OpenCode coding agent: long sessions stay small and cheap, and nothing is lost.
@@ -123,7 +125,7 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
                 let (store, settings) = (&demo::store(&place, now)?, &Settings::default());
                 terminal::run(
                     &Caller { place: &place, store, settings, session: Some(demo::SESSION), now },
-                    Some(demo::CAVEAT),
+                    Some(Copied::of(&Recording::default(), demo::CAVEAT)),
                 )?;
             }
             done(&replay::demo())
@@ -163,8 +165,8 @@ pub(super) fn settings(paths: &Paths, directory: &Path) -> Settings {
 }
 
 /// The store, the session's name in it, and its settings.
-fn chosen(place: &Place, choice: &Choice) -> Result<(Store, String, Settings)> {
-    let (store, alias) = match super::subject::newest_export(place, &choice.file)? {
+fn chosen(place: &Place, choice: &Choice, export: Option<Recording>) -> Result<(Store, String, Settings)> {
+    let (store, alias) = match export {
         Some(recording) => scratch::store_of(recording, &settings(&place.paths, &place.directory))?,
         None => {
             let store = Store::open_existing(&place.paths.data_dir())?;
@@ -187,13 +189,15 @@ fn named(store: &Store, alias: &str) -> Result<SessionRow> {
 }
 
 fn tree(place: &Place, choice: &Choice) -> Result<()> {
-    let (store, alias, settings) = chosen(place, choice)?;
+    let export = newest_export(place, &choice.file)?;
+    let copied = export.as_ref().map(|export| Copied::of(export, "an export; nothing is saved"));
+    let (store, alias, settings) = chosen(place, choice, export)?;
     let caller = Caller { place, store: &store, settings: &settings, session: Some(&alias), now: 0 };
-    terminal::run(&caller, (!choice.file.is_empty()).then_some("an export; nothing is saved"))
+    terminal::run(&caller, copied)
 }
 
 fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Outcome> {
-    let (store, alias, settings) = chosen(place, choice)?;
+    let (store, alias, settings) = chosen(place, choice, newest_export(place, &choice.file)?)?;
     let mut given = Given { confirmed: choice.yes, draft: None };
     loop {
         let outcome = desk::retrying(|| {

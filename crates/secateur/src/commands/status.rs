@@ -89,7 +89,8 @@ struct Saving {
 
 pub fn run(desk: &Desk) -> Result<Status> {
     let (row, journal, session, state) = (&desk.row, &desk.journal, &desk.session, desk.session.state());
-    let requests = desk.store.requests(row.id)?;
+    // Secateur has made no request for an export.
+    let requests = if desk.store.is_on_disk() { desk.store.requests(row.id)? } else { Vec::new() };
     let last = row.traffic.last().context("this session has sent no request through Secateur yet")?;
 
     let mut cache_misses = BTreeMap::new();
@@ -165,7 +166,8 @@ pub fn miss_text(miss: Miss) -> &'static str {
 impl Report for Status {
     fn text(&self) -> String {
         let Status { prompt, covered, .. } = self;
-        let mut out = format!("{} in {}\n", printable(&self.session), printable(&self.directory));
+        let place = if self.directory.is_empty() { "an export" } else { &self.directory };
+        let mut out = format!("{} in {}\n", printable(&self.session), printable(place));
         let mode = if self.on { format!("{:?} mode", self.mode).to_lowercase() } else { "switched off".to_owned() };
         out += &format!(
             "{}, {mode}, profile {}, {}\n",

@@ -34,19 +34,20 @@ fn switch(desk: &mut Desk, action: Action, of: u32, deed: &str) -> Result<Outcom
         return apply(desk, action, &deed);
     };
     let abandons = matches!((&action, undone), (Action::Undo { .. }, Action::Branch(_)));
-    let parent = desk.session.state().branching.origin.clone().filter(|_| abandons).map(|origin| origin.parent);
-    let parent = parent.map(|alias| desk.store.session(&alias)).transpose()?.flatten().map(|row| row.alias);
+    let parent = desk.store.original_of(desk.row.id)?.filter(|_| abandons).map(|row| row.alias);
     desk.commit(Actor::User, action)?;
     let fate = if abandons { " It is abandoned, and stays in the tree." } else { "" };
     said(deed + fate, json!({ "applied": true, "goto": parent }))
 }
 
 pub fn undo(desk: &mut Desk) -> Result<Outcome> {
-    let own = desk.session.state().undoable.last().copied();
-    let own_time = own.and_then(|seq| operation(desk, seq)).map(|operation| operation.time);
+    let parent = desk.store.original_of(desk.row.id)?;
+    // A branch whose trunk is deleted has nothing to go back to.
+    let own = desk.session.state().undoable.last().and_then(|seq| operation(desk, *seq));
+    let own = own.filter(|own| parent.is_some() || !matches!(own.action, Action::Branch(_)));
+    let (own, own_time) = own.map(|own| (own.seq, own.time)).unzip();
     // The merge that closed this branch is in its parent's journal.
-    let origin = desk.session.state().branching.origin.as_ref();
-    if let Some(parent) = origin.map(|origin| desk.store.session(&origin.parent)).transpose()?.flatten() {
+    if let Some(parent) = parent {
         let mut parent = desk.of(parent)?;
         let closure = parent.session.state().branching.closed.get(&desk.row.alias);
         let closure = closure.filter(|closure| Some(closure.time) >= own_time);

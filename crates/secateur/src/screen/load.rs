@@ -32,7 +32,6 @@ pub fn tree(present: &Present, host: &HostRecord, family: &Family) -> Result<Tre
         branches: Vec::new(),
         here: family.here,
         gauge: Some(overview::gauge(present, family)?),
-        records: desk.session.state().branching.records.clone(),
         last_rewrite,
         profiles: ["auto", BASE_PROFILE]
             .into_iter()
@@ -58,6 +57,7 @@ pub fn tree(present: &Present, host: &HostRecord, family: &Family) -> Result<Tre
             status: member.status,
             note: closure.map(|closure| closure.closing.note.clone()).or(model).unwrap_or_default(),
             items,
+            records: member.branching.records.clone(),
         });
     }
     Ok(tree)
@@ -80,7 +80,7 @@ fn items(present: &Present, host: &HostRecord, member: &Member, in_context: u32,
         if is_untimed { desk.store.request_times(row.id)?.into_iter().collect() } else { HashMap::new() };
 
     let slope = desk.session.scale(&desk.request()).slope;
-    let prefix = path_prefix(desk);
+    let prefix = path_prefix(&desk.row.directory);
     let mut records = member.own_records().peekable();
     let record = |landed: &Landed, message: u32, turn: u32| record_item(desk, landed, message, turn);
     let mut items = Vec::with_capacity(messages.len() * 2);
@@ -123,9 +123,11 @@ fn items(present: &Present, host: &HostRecord, member: &Member, in_context: u32,
 }
 
 /// What a row can leave out of every path.
-pub fn path_prefix(desk: &Desk) -> String {
-    let directory = desk.row.directory.trim_end_matches(std::path::is_separator);
-    if directory.is_empty() { String::new() } else { format!("{directory}{}", std::path::MAIN_SEPARATOR) }
+pub fn path_prefix(directory: &str) -> String {
+    // An export can come from another system.
+    let separator = if directory.contains('/') { '/' } else { '\\' };
+    let directory = directory.trim_end_matches(separator);
+    if directory.is_empty() { String::new() } else { format!("{directory}{separator}") }
 }
 
 fn record_item(desk: &Desk, landed: &Landed, message: u32, turn: u32) -> Item {

@@ -17,6 +17,7 @@ use super::overview::{self, Present};
 use crate::commands::slash::Caller;
 use crate::commands::{consumers, cut};
 use crate::desk::Desk;
+use crate::quote::media_lines;
 use crate::tree::{self, Family, HostRecord};
 
 const NEXT_PROMPT: &str = "(your next message)";
@@ -98,7 +99,7 @@ impl<'a> Lookups<'a> {
             let name = format!(
                 "T{} {}",
                 desk.session.turn_of(id.message),
-                secateur_core::text::inline(&about.replace(&super::load::path_prefix(&desk), ""), 200)
+                secateur_core::text::inline(&about.replace(&super::load::path_prefix(&desk.row.directory), ""), 200)
             );
             let is_result =
                 matches!(part.content, Content::Call(_) | Content::Media(_) | Content::Text(Author::Output, _));
@@ -185,10 +186,6 @@ fn laid_out(arguments: &str) -> String {
         None => format!("{name}: {value}\n"),
     };
     fields.iter().map(line).collect()
-}
-
-fn media_lines(content: &Content) -> String {
-    content.media().iter().map(|media| format!("\n[{} {}]", media.mime, media.name.as_deref().unwrap_or(""))).collect()
 }
 
 fn answer<T>(work: impl FnOnce() -> Result<T>) -> Result<T, String> {

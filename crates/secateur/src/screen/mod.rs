@@ -1,5 +1,6 @@
 //! Runs the screens of `secateur_tui` on stored sessions, inside OpenCode and in a terminal.
 
+mod copy;
 pub mod demo;
 mod driver;
 mod editor;
@@ -11,6 +12,7 @@ pub mod terminal;
 pub mod wire;
 
 use anyhow::Result;
+pub use copy::Copied;
 use driver::{Driver, Home};
 use secateur_core::settings::Settings;
 use secateur_tui::keys::{Command, Keymap};

@@ -11,6 +11,7 @@ use crossterm::execute;
 use ratatui::DefaultTerminal;
 use secateur_tui::Mouse;
 
+use super::Copied;
 use super::driver::{Driver, Home};
 use super::wire::{Effect, Event};
 use crate::commands::slash::Caller;
@@ -40,12 +41,12 @@ impl Drop for Taken {
     }
 }
 
-pub fn run(caller: &Caller, caveat: Option<&str>) -> Result<()> {
+pub fn run(caller: &Caller, copied: Option<Copied>) -> Result<()> {
     if !is_at_hand() {
         bail!("the tree needs a terminal; `secateur status` and `secateur consumers` print text");
     }
     let has_colour = caller.place.paths.var("NO_COLOR").is_none();
-    let mut driver = Driver::new(Home::Terminal, caller.session, caveat.map(str::to_owned));
+    let mut driver = Driver::new(Home::Terminal, caller.session, copied);
     let mut terminal = Taken::take()?;
     let size = terminal.0.size()?;
     let mut events = VecDeque::from([Event::Open { line: "tree".to_owned(), width: size.width, height: size.height }]);

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use secateur_core::journal::{self, Action, Actor};
+use secateur_core::retraction::retract;
 use secateur_core::transcript::Millis;
 use secateur_opencode::database::Database;
 use secateur_store::{Origin, SessionRow, Store, Writer};
@@ -16,9 +17,27 @@ pub fn inherit(
     shared: u32,
     now: Millis,
 ) -> secateur_store::Result<()> {
+    inherit_with(store, writer, parent, shared, now, None)
+}
+
+/// `undone_from` is the parent's stored length, if the host's undo is about to cut it back to `shared`.
+/// The fork then gets the commands that outlive that undo, as its parent will.
+fn inherit_with(
+    store: &Store,
+    writer: &Writer,
+    parent: &SessionRow,
+    shared: u32,
+    now: Millis,
+    undone_from: Option<u32>,
+) -> secateur_store::Result<()> {
     writer.inherit(parent, shared)?;
     let mut inherited = store.journal(parent.id)?;
+    let reissued = undone_from.map(|length| retract(&inherited, length, shared, now)).unwrap_or_default();
     inherited.retain(|operation| operation.anchor <= shared);
+    for operation in reissued.into_iter().filter(|operation| operation.action != Action::Retract) {
+        writer.append(&operation, None)?;
+        inherited.push(operation);
+    }
     let forked = Action::Forked { parent: parent.alias.clone(), shared };
     writer.append(&journal::next(&inherited, None, shared, now, Actor::Host, forked), None)
 }
@@ -42,13 +61,14 @@ pub fn adopt(
         copies.get(id).map(|copy| format!("{copy}{place}"))
     };
     let mut aliases = store.aliases(parent.id)?;
-    aliases.extend(host.end(store, parent)?.unsent.into_iter().map(|(_, message)| message.header.alias));
+    let (stored, end) = (aliases.len() as u32, host.end(store, parent)?);
+    aliases.extend(end.unsent.into_iter().map(|(_, message)| message.header.alias));
     let copied = || aliases.iter().rposition(|alias| copy_of(alias).is_some()).map_or(0, |last| last as u32 + 1);
     let shared = shared.unwrap_or_else(copied);
     let renamed = aliases.iter().take(shared as usize).map(|alias| copy_of(alias).unwrap_or_else(|| alias.clone()));
 
     let writer = store.write(row.id, row.revision)?;
-    inherit(store, &writer, parent, shared, now)?;
+    inherit_with(store, &writer, parent, shared, now, (shared == end.length && shared < stored).then_some(stored))?;
     writer.rename(0, &renamed.collect::<Vec<_>>())?;
     writer.commit()?;
     Ok(store.session(fork)?.unwrap_or(row))

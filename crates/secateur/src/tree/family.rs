@@ -26,6 +26,8 @@ pub struct Member {
     pub status: Status,
     pub branching: Branching,
     journal: Vec<Operation>,
+    /// The operations up to this one are its parent's.
+    forked: Option<u32>,
 }
 
 impl Member {
@@ -33,34 +35,31 @@ impl Member {
         let journal = store.journal(row.id)?;
         let branching = State::of(&journal).branching;
         let name = branching.opening.as_ref().map_or(TRUNK, |opening| &opening.name).to_owned();
-        Ok(Member { row, name, parent: None, shared: 0, status: Status::Open, branching, journal })
+        Ok(Member { row, name, parent: None, shared: 0, status: Status::Open, branching, journal, forked: None })
     }
 
     /// The records that landed in this session, as opposed to an ancestor.
     pub fn own_records(&self) -> impl Iterator<Item = &Landed> {
-        let forked = self.branching.origin.as_ref().filter(|_| self.parent.is_some()).map(|origin| origin.seq);
-        self.branching.records.iter().filter(move |landed| Some(landed.seq) > forked)
+        self.branching.records.iter().filter(|landed| Some(landed.seq) > self.forked)
     }
 }
 
 impl Family {
     pub fn of(store: &Store, host: &HostRecord, row: &SessionRow) -> Result<Family> {
-        let mut root = Member::load(store, row.clone())?;
+        let mut root = row.clone();
         // An original is always stored before its fork, so this ends.
-        while let Some(parent) =
-            root.branching.origin.as_ref().map(|origin| store.session(&origin.parent)).transpose()?
-            && let Some(parent) = parent.filter(|parent| parent.id < root.row.id)
-        {
-            root = Member::load(store, parent)?;
+        while let Some(parent) = store.original_of(root.id)?.filter(|parent| parent.id < root.id) {
+            root = parent;
         }
-        let mut members = vec![root];
+        let mut members = vec![Member::load(store, root)?];
         let mut at = 0;
         while let Some(parent) = members.get(at) {
             let mut forks = Vec::new();
             for alias in store.forks_of(&parent.row.alias)? {
                 let Some(row) = store.session(&alias)?.filter(|fork| fork.id > parent.row.id) else { continue };
                 let mut fork = Member::load(store, row)?;
-                let Some(origin) = &fork.branching.origin else { continue };
+                let Some(origin) = fork.branching.origin_in(&parent.row.alias) else { continue };
+                fork.forked = Some(origin.seq);
                 fork.shared = origin.still_shared([&parent.journal, &fork.journal]);
                 fork.status = fork.branching.status(&alias, &parent.branching);
                 if fork.branching.opening.is_none() {
@@ -71,8 +70,10 @@ impl Family {
             members.extend(forks);
             at += 1;
         }
-        let here = members.iter().position(|member| member.row.id == row.id).unwrap_or(0);
-        Ok(Family { members, here })
+        Ok(match members.iter().position(|member| member.row.id == row.id) {
+            Some(here) => Family { members, here },
+            None => Family { members: vec![Member::load(store, row.clone())?], here: 0 },
+        })
     }
 
     pub fn current(&self) -> &Member {

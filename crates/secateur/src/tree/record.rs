@@ -1,24 +1,22 @@
 //! Words the requests for decision records and jump summaries, and lands what comes of them.
 
-use std::ops::Range;
-
 use anyhow::{Result, bail};
-use secateur_core::branch::{Closing, Record};
+use secateur_core::branch::{Closing, Landed, Record};
 use secateur_core::checkpoint::records;
 use secateur_core::journal::{Action, Actor};
 use secateur_core::state::State;
-use secateur_core::text::{inline, thousands};
+use secateur_core::text::{block_quote, inline, thousands};
 use secateur_core::tokens::estimate;
 use secateur_core::transcript::Content;
 use secateur_store::SessionRow;
 
-use super::{Family, HostRecord};
+use super::{Family, HostRecord, Member};
 use crate::commands::local_time;
 use crate::desk::Desk;
 use crate::quote;
 
 const RIVAL_EXCERPT_BYTES: usize = 800;
-const TITLE: &str = "# Decision: ";
+const TITLE: &str = Record::DECISION_TITLE;
 const REJECTED: &str = "Rejected alternatives";
 const FIELDS: [(&str, &str); 8] = [
     ("Outcome", "<what was concluded, in one to three sentences>"),
@@ -31,28 +29,47 @@ const FIELDS: [(&str, &str); 8] = [
     (REJECTED, "<each with its reason>"),
 ];
 
-/// A session's turns for a model to read, folded ones too. Results are cut further until all fits in `room`.
+/// A session's turns for a model to read, with folded ones and the records that landed among them.
+/// Results are cut further until all fits in `room`.
 fn transcript(
     desk: &Desk,
     host: &HostRecord,
     row: &SessionRow,
-    numbers: Range<u32>,
+    (first, is_among): (u32, impl Fn(&Landed) -> bool),
     bytes: usize,
     room: u32,
 ) -> Result<String> {
-    let (end, edits) = (host.end(desk.store, row)?, State::of(&desk.store.journal(row.id)?).edits);
-    let mut messages = desk.store.messages(row.id, numbers.start..numbers.end.min(end.length))?;
-    messages.extend(end.unsent.into_iter().filter(|(number, _)| numbers.contains(number)));
+    let (end, State { edits, branching, .. }) = (host.end(desk.store, row)?, State::of(&desk.store.journal(row.id)?));
+    let mut messages = desk.store.messages(row.id, first..end.length)?;
+    messages.extend(end.unsent.into_iter().filter(|(number, _)| *number >= first));
     messages.retain(|(number, _)| !edits.hides_words(*number));
     let entries = |bytes: usize| -> Vec<_> {
-        let contents = messages.iter().flat_map(|(_, message)| message.contents().map(|(_, content)| content));
-        let said = contents.filter(|content| !matches!(content, Content::Reasoning(_)));
-        said.map(|content| quote::entry(content, content.body(), bytes)).collect()
+        let contents =
+            messages.iter().flat_map(|(number, message)| message.contents().map(|(_, content)| (*number, content)));
+        let said = contents.filter(|(_, content)| !matches!(content, Content::Reasoning(_)));
+        let records =
+            branching.in_force().filter(|landed| is_among(landed)).map(|Landed { anchor, record, .. }| {
+                (
+                    *anchor,
+                    format!("a record from the branch {}:\n{}", inline(&record.branch, 80), block_quote(&record.text)),
+                )
+            });
+        let mut entries: Vec<_> = said
+            .map(|(number, content)| (number, quote::entry(content, content.body(), bytes)))
+            .chain(records)
+            .collect();
+        entries.sort_by_key(|(number, _)| *number);
+        entries.into_iter().map(|(_, entry)| entry).collect()
     };
     let fits =
         |entries: &Vec<String>| entries.iter().map(|entry| u64::from(estimate(entry))).sum::<u64>() < room.into();
     let entries = [bytes, bytes / 8].into_iter().map(entries).find(fits).unwrap_or_else(|| entries(0));
     Ok(quote::newest_that_fit(entries, room))
+}
+
+/// The first message that is a branch's own, and the test for its own records.
+fn own_part(branch: &Member) -> (u32, impl Fn(&Landed) -> bool) {
+    (branch.shared, |landed: &Landed| branch.own_records().any(|own| own.seq == landed.seq))
 }
 
 fn form() -> String {
@@ -66,14 +83,14 @@ pub fn decision_prompt(desk: &Desk, host: &HostRecord, family: &Family, tourname
     let mut rivals_text = String::new();
     for rival in &rivals {
         let share = room / 2 / rivals.len() as u32;
-        let turns = transcript(desk, host, &rival.row, rival.shared..u32::MAX, RIVAL_EXCERPT_BYTES, share)?;
+        let turns = transcript(desk, host, &rival.row, own_part(rival), RIVAL_EXCERPT_BYTES, share)?;
         let name = inline(&rival.name, 80);
         rivals_text += &format!(
             "\nThe user rejected the branch \"{name}\". Give it one line under {REJECTED}, by name:\n\n{turns}"
         );
     }
     let room = room.saturating_sub(estimate(&rivals_text));
-    let turns = transcript(desk, host, &branch.row, branch.shared..u32::MAX, quote::EXCERPT_BYTES, room)?;
+    let turns = transcript(desk, host, &branch.row, own_part(branch), quote::EXCERPT_BYTES, room)?;
     if turns.is_empty() {
         bail!("nothing has happened on this branch yet; `merge --discard` closes it");
     }
@@ -82,10 +99,10 @@ pub fn decision_prompt(desk: &Desk, host: &HostRecord, family: &Family, tourname
     Ok(desk.settings.prompts.fill("decision", &values.each_ref().map(|(name, value)| (*name, value.as_str()))))
 }
 
-/// For the desk's messages from `first` on.
-pub fn summary_prompt(desk: &Desk, host: &HostRecord, first: u32, focus: &str) -> Result<String> {
-    let turns =
-        transcript(desk, host, &desk.row, first..u32::MAX, quote::EXCERPT_BYTES, desk.budget().hard.tokens / 2)?;
+/// For the desk's messages from `first` on, and its records of these numbers.
+pub fn summary_prompt(desk: &Desk, host: &HostRecord, first: u32, records: &[u32], focus: &str) -> Result<String> {
+    let left = (first, |landed: &Landed| records.contains(&landed.number));
+    let turns = transcript(desk, host, &desk.row, left, quote::EXCERPT_BYTES, desk.budget().hard.tokens / 2)?;
     let focus = if focus.is_empty() { String::new() } else { format!("The user asks you to focus on: {focus}") };
     Ok(desk.settings.prompts.fill("jump", &[("focus", &focus), ("transcript", &turns)]))
 }

@@ -53,6 +53,18 @@ fn results(home: &Home, export: &str) -> [String; 3] {
 }
 
 #[test]
+fn an_image_is_named_by_deref_and_an_export_has_no_saving() {
+    let (home, url) = (Home::new(), "data:image/png;base64,AAAA");
+    let image = json!({ "type": "file", "mime": "image/png", "filename": "logo.png", "url": url });
+    home.write(&format!("project/{FILE}"), &with_part(0, image));
+    let deref = ["deref", "m0.1", "--file", FILE];
+    assert_eq!(home.run(&deref).stdout.trim(), "[image/png logo.png]");
+    assert_eq!(home.json(&deref)["media"][0]["url"], url);
+    let status = home.run(&["status", "--file", FILE]).stdout;
+    assert!(status.starts_with("ses_1 in an export") && !status.contains("saving"), "{status}");
+}
+
+#[test]
 fn what_never_reaches_the_model_changes_no_result() {
     let (home, text) = (Home::new(), format!("{:#}", clean()));
     let expected = results(&home, &text);

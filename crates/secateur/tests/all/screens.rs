@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use crate::home::Home;
+use crate::host_database;
 
 const WIDTHS: [u16; 4] = [60, 80, 120, 200];
 const HEIGHT: u16 = 22;
@@ -294,7 +295,7 @@ fn a_jump_summarises_exactly_what_it_leaves_and_then_forks() {
         [true, true, true, false]
     );
     assert!(
-        text(&progress["rows"]).contains("summarizing 2 turns · ~11k · Progress · 18 chars"),
+        text(&progress["rows"]).contains("summarizing 2 turns and 1 record · ~11k · Progress · 18 chars"),
         "{}",
         text(&progress["rows"])
     );
@@ -336,6 +337,94 @@ fn without_an_editor_a_record_is_asked_for_in_the_app() {
     let frame = stage.play(Some(BRANCH), "merge", 120, "j enter '--Redis_is_out enter 'Too_slow enter").pop().unwrap();
     assert_eq!(effect(&frame)["session"], TRUNK);
     assert!(stage.screen("g d").contains("--Redis is out"));
+}
+
+impl Stage {
+    fn command(&self, session: &str, line: &str, draft: Option<&str>) -> Value {
+        let call = json!({ "session": session, "line": line, "confirmed": false, "draft": draft, "now": self.now });
+        let mut reply = self.home.serve(vec![("command", call)]).remove(0);
+        assert!(reply["error"].is_null(), "{reply}");
+        reply["result"].take()
+    }
+
+    /// Puts a session in the host's database, under the ids that the engine knows.
+    fn list(&self, session: &str, mut recording: Recording) -> rusqlite::Connection {
+        let host = host_database::create(&self.home.path(".local/share/opencode/opencode.db"));
+        recording.directory = self.home.path("project").display().to_string();
+        host_database::insert(&host, session, &recording, 0);
+        let ids = "PRAGMA foreign_keys = OFF; ALTER TABLE session ADD revert;
+            UPDATE part SET message_id = (SELECT data ->> 'id' FROM message WHERE id = message_id);
+            UPDATE message SET id = data ->> 'id'";
+        host.execute_batch(ids).unwrap();
+        host
+    }
+}
+
+#[test]
+fn the_records_that_are_left_behind_reach_a_squash_and_a_summary() {
+    let stage = Stage::new();
+    stage.command(BRANCH, "branch inner", Some("ses_inner"));
+    stage.command("ses_inner", "merge --outcome Use a write-through cache.", None);
+    let prompt = stage.command(BRANCH, "merge", None)["prompt"].to_string();
+    assert_eq!(["write-through", "全角 digits"].map(|text| prompt.contains(text)), [true, false]);
+
+    assert!(stage.screen("{ { enter").contains("2 turns and 1 record · ~"));
+    assert!(effect(&stage.last(TRUNK, "{ { enter j enter"))["prompt"].to_string().contains("全角 digits"));
+    assert!(text(&stage.last(BRANCH, "G enter")["rows"]).contains("drop the 1 record · ~"));
+}
+
+#[test]
+fn a_branch_whose_parent_is_deleted_hangs_from_the_next_ancestor() {
+    let stage = Stage::new();
+    stage.command(BRANCH, "branch inner", Some("ses_inner"));
+    stage.command(BRANCH, "branch other", Some("ses_other"));
+    let forget = |session: &str| stage.home.serve(vec![("forget", json!({ "session": session }))]);
+    forget(BRANCH);
+    let screen = stage.screen("");
+    assert!(screen.contains("⎇ inner") && !screen.contains("try-redis"), "{screen}");
+    assert_eq!(stage.command("ses_inner", "merge --outcome Fine.", None)["kind"], "done");
+    assert!(stage.screen("").contains("◆ Decision: inner"));
+
+    forget(TRUNK);
+    assert_eq!(stage.command("ses_other", "undo", None)["text"], "You have made no edit to undo.");
+}
+
+#[test]
+fn while_the_hosts_undo_is_pending_a_branch_is_what_its_parent_is_about_to_be() {
+    let stage = Stage::new();
+    let host = stage.list(TRUNK, recording());
+    host.execute("UPDATE session SET revert = json_object('messageID', 'msg_z54')", []).unwrap();
+    assert!(stage.screen("z r / 'git_status enter g b").contains("/undo has taken that back"));
+    assert!(stage.screen("z r / 'git_status enter enter").contains("/undo has taken that back"));
+
+    let fork = stage.play(Some(TRUNK), "branch", 120, "'again enter enter").pop().unwrap();
+    assert_eq!(effect(&fork)["before"], "msg_z54");
+    stage.command(TRUNK, "branch --messages 54 again", Some("ses_again"));
+    assert!(stage.command("ses_again", "pin", None)["text"].to_string().contains("m2.1"));
+    assert!(stage.command("ses_again", "decisions", None)["text"].to_string().contains("全角 digits"));
+}
+
+#[test]
+fn the_palette_labels_the_newest_message_whatever_row_is_last() {
+    let stage = Stage::new();
+    for session in [TRUNK, BRANCH] {
+        let frame = stage.play(Some(session), "label", 120, "'here enter").pop().unwrap();
+        assert!(frame["effects"].to_string().contains("Labelled m"), "{frame}");
+    }
+}
+
+#[test]
+fn a_session_that_only_the_host_has_shows_its_title_short_paths_and_a_timeline() {
+    let (stage, mut recording) = (Stage { home: Home::new(), now: 0 }, sample::session_of(2, 7));
+    let project = stage.home.path("project").display().to_string();
+    let input = json!({ "filePath": format!("{project}/last.rs") }).to_string();
+    let read = Content::Call(Box::new(Call { tool: "read".into(), input, ..Call::default() }));
+    recording.messages.last_mut().unwrap().parts = vec![Part::new(0, read)];
+    stage.list("ses_old", Recording { title: "From last year".into(), ..recording });
+    let screen = text(&stage.last("ses_old", "g 2")["rows"]);
+    assert!(["From last year", "read last.rs", "read-only", "▬"].iter().all(|text| screen.contains(text)), "{screen}");
+    assert!(!text(&stage.last("ses_old", "g p")["rows"]).contains("saving"));
+    assert!(stage.play(Some("ses_old"), "branch", 120, "")[0]["effects"].to_string().contains("Send a prompt first"));
 }
 
 #[test]

@@ -17,6 +17,8 @@ const LANES: [(&str, Style); 3] = [("Input", ACCENT), ("Model", SPECIAL), ("Tool
 const LEFT: u16 = 13;
 const RIGHT: u16 = 7;
 const LEAST_TURNS: usize = 3;
+/// One prompt can run for hundreds of steps, which are worth a timeline too.
+const LEAST_CALLS: usize = 12;
 const MS_PER_CELL: Millis = 5_000;
 /// A pause over lunch would otherwise push everything else out of the window.
 const MAX_CELLS: Millis = 12;
@@ -92,8 +94,11 @@ impl Screen {
         let Some(by_duration) = self.lanes.as_ref().map(|lanes| lanes.by_duration).filter(|_| body.height > 7) else {
             return;
         };
-        if self.tree.history(self.tree.here).filter(|(_, _, item)| item.starts_turn).nth(LEAST_TURNS - 1).is_none() {
-            return put(buffer, take_top(body, 1), &Line::styled("  The timeline appears with the third turn.", MUTED));
+        let has = |least: usize, counts: fn(&Item) -> bool| {
+            self.tree.history(self.tree.here).filter(|(_, _, item)| counts(item)).nth(least - 1).is_some()
+        };
+        if !has(LEAST_TURNS, |item| item.starts_turn) && !has(LEAST_CALLS, Item::is_call) {
+            return put(buffer, take_top(body, 1), &Line::styled("  There is too little for a timeline yet.", MUTED));
         }
         let events = self.events(by_duration);
         let (total, width) = (events.last().map_or(0, |last| last.cells.end), usize::from(body.width - LEFT - RIGHT));

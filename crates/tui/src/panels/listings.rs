@@ -59,7 +59,7 @@ pub fn consumers(buckets: Vec<Bucket>, opened: &HashSet<String>, width: u16) -> 
 /// The newest record starts open.
 pub fn decisions(tree: &Tree, toggled: &HashSet<String>, width: u16) -> Listing {
     let mut entries = Vec::new();
-    for (age, landed) in tree.records.iter().rev().enumerate() {
+    for (age, landed) in tree.records().iter().rev().enumerate() {
         let (number, record) = (landed.number, &landed.record);
         let is_open = toggled.contains(&number.to_string()) != (age == 0);
         let (glyph, style) = if record.kind == RecordKind::Decision { ("◆ ", INFO) } else { ("≣ ", SPECIAL) };
@@ -100,7 +100,7 @@ pub fn decisions(tree: &Tree, toggled: &HashSet<String>, width: u16) -> Listing 
     (
         format!(
             "{} in this branch's context",
-            count(tree.records.iter().filter(|landed| !landed.retired).count() as u64, "record")
+            count(tree.records().iter().filter(|landed| !landed.retired).count() as u64, "record")
         ),
         entries,
     )

@@ -13,9 +13,9 @@ use secateur_tui::{Input, Intent, Move, Screen, Start, Tree};
 
 use self::moves::Arrival;
 use super::editor::Editing;
-use super::load;
 use super::lookups::Lookups;
 use super::wire::{Effect, Event};
+use super::{Copied, load};
 use crate::commands::slash::{self, Caller};
 use crate::commands::{Given, Outcome, branch, cut};
 use crate::desk::retrying;
@@ -24,6 +24,7 @@ use crate::{scratch, tree};
 
 /// No terminal is larger, and every cell is drawn for every key.
 const MAX_SIZE: u16 = 1_000;
+const UNSEEN: &str = "Secateur has not managed this session yet. Send a prompt first.";
 const COPY_FILE: &str = "last-copy.txt";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,8 +36,7 @@ pub enum Home {
 pub struct Driver {
     home: Home,
     session: Option<String>,
-    /// What the screen has to admit about its source.
-    caveat: Option<String>,
+    copied: Option<Copied>,
     /// For a session that only the host has, which can be looked at and no more.
     unseen: Option<std::rc::Rc<Store>>,
     size: Rect,
@@ -70,12 +70,12 @@ pub fn sentence(error: &anyhow::Error) -> String {
 }
 
 impl Driver {
-    pub fn new(home: Home, session: Option<&str>, caveat: Option<String>) -> Driver {
+    pub fn new(home: Home, session: Option<&str>, copied: Option<Copied>) -> Driver {
         let (session, size) = (session.map(str::to_owned), Rect::default());
         Driver {
             home,
             session,
-            caveat,
+            copied,
             unseen: None,
             size,
             screen: None,
@@ -161,6 +161,9 @@ impl Driver {
             let asks_for_summary =
                 caller.settings.jump_summary == secateur_core::settings::JumpSummary::Ask && driver.home == Home::Host;
             let mut screen = Screen::new(tree, Keymap::new(&caller.settings.keys).0, asks_for_summary, driver.size);
+            if driver.unseen.is_some() && !matches!(start, Start::Tree | Start::Panel | Start::Decisions) {
+                bail!(UNSEEN);
+            }
             screen.start(start, &Lookups(caller)).map_err(anyhow::Error::msg)?;
             driver.screen = Some(screen);
             Ok(())
@@ -169,8 +172,9 @@ impl Driver {
 
     fn tree(&mut self, caller: &Caller) -> Result<Tree> {
         if let Some((present, host, family)) = Lookups(caller).survey()? {
-            let tree = load::tree(&present, &host, &family)?;
-            return Ok(Tree { caveat: self.caveat.clone().or(tree.caveat), ..tree });
+            let mut tree = load::tree(&present, &host, &family)?;
+            self.copied.iter().for_each(|copied| copied.describe(&mut tree));
+            return Ok(tree);
         }
         let Some(session) = caller.session else {
             return Ok(Tree { title: "no session".to_owned(), ..Tree::default() });
@@ -181,8 +185,8 @@ impl Driver {
         if recording.messages.is_empty() {
             return Ok(Tree { title: recording.title, ..Tree::default() });
         }
+        self.copied = Some(Copied::of(&recording, "read-only until your next prompt"));
         self.unseen = Some(scratch::store_of(recording, caller.settings)?.0.into());
-        self.caveat = Some("read-only until your next prompt".to_owned());
         self.within(caller, Driver::tree)
     }
 
@@ -238,7 +242,7 @@ impl Driver {
                 self.effects.push(Effect::Copy { text: text.clone() });
                 self.awaited = Some(Awaited::Clipboard(text));
             }
-            _ if self.unseen.is_some() => bail!("Secateur has not managed this session yet. Send a prompt first."),
+            _ if self.unseen.is_some() => bail!(UNSEEN),
             Intent::Cancel => {
                 self.awaited = Some(Awaited::Cancellation);
                 self.screen.iter_mut().for_each(|screen| screen.wait("cancelling".to_owned(), false, caller.now));

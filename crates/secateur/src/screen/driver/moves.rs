@@ -25,7 +25,7 @@ impl Driver {
     pub(super) fn start_move(&mut self, caller: &Caller, to: Move) -> Result<()> {
         let Some(focus) = &to.summary else { return self.go(caller, to, None) };
         let desk = Lookups(caller).desk()?;
-        let prompt = record::summary_prompt(&desk, &Lookups(caller).host(), to.leaves_from, focus)?;
+        let prompt = record::summary_prompt(&desk, &Lookups(caller).host(), to.leaves_from, &to.leaves_records, focus)?;
         let draft = Effect::Draft { session: desk.row.alias.clone(), prompt, model: desk.model.name.clone() };
         self.wait(caller, format!("summarizing {}", to.leaves), Awaited::Summary(to), draft)
     }
