@@ -22,27 +22,24 @@ pub struct Swept {
     pub unlisted: Vec<String>,
 }
 
-struct HostRecord {
+struct HostSessions {
     database: Database,
     identity: String,
     sessions: HashMap<String, database::SessionRow>,
 }
 
-impl HostRecord {
-    fn read(paths: &Paths) -> Result<Option<HostRecord>> {
-        let database = match Database::open(&Database::path(&paths.host_data_dir())) {
-            Err(database::Error::Missing(_)) => return Ok(None),
-            database => database?,
-        };
+impl HostSessions {
+    fn read(paths: &Paths) -> Result<Option<HostSessions>> {
+        let Some(database) = Database::open_existing(&Database::path(&paths.host_data_dir()))? else { return Ok(None) };
         let sessions = database.sessions()?.into_iter().map(|session| (session.id.clone(), session)).collect();
-        Ok(Some(HostRecord { identity: database.identity()?, sessions, database }))
+        Ok(Some(HostSessions { identity: database.identity()?, sessions, database }))
     }
 }
 
 pub fn sweep(paths: &Paths, store: &Store, unlisted_too: bool) -> Result<Swept> {
     // Ours are read first, so that a session made in between does not look deleted.
     let mut ours = store.whereabouts()?;
-    let host = HostRecord::read(paths)?;
+    let host = HostSessions::read(paths)?;
     let identity = host.as_ref().map(|host| &host.identity);
     let mut swept = Swept::default();
     for session in ours.iter_mut().filter(|session| !session.deleted) {
@@ -79,7 +76,7 @@ pub fn sweep(paths: &Paths, store: &Store, unlisted_too: bool) -> Result<Swept> 
 }
 
 /// Whether the host has a fork that we have not met, and that only `session` can hand its state to.
-fn has_heir(store: &Store, host: &HostRecord, ours: &[Whereabouts], session: &Whereabouts) -> Result<bool> {
+fn has_heir(store: &Store, host: &HostSessions, ours: &[Whereabouts], session: &Whereabouts) -> Result<bool> {
     let Some(first_request) = store.requests(session.id)?.first().map(|sent| sent.time) else { return Ok(false) };
     let aliases = |wanted: fn(&Whereabouts) -> bool| -> HashSet<_> {
         ours.iter().filter(|other| wanted(other)).map(|other| &other.alias).collect()

@@ -96,8 +96,10 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Makes this empty session a copy of `parent` as it stood with `length` messages. Blobs are shared.
+    /// Makes this unused session a copy of `parent` as it stood with `length` messages. Blobs are shared.
     pub fn inherit(&self, parent: &SessionRow, length: u32) -> Result<()> {
+        self.truncate(0)?;
+        self.store.execute("DELETE FROM operation WHERE session = ?", [self.session])?;
         let copies = [
             "INSERT INTO message SELECT ?1, number, alias, lineage, header, starts_turn, outline FROM message WHERE session = ?2 AND number < ?3",
             "INSERT INTO part SELECT ?1, message, ordinal, slot, blob, native FROM part WHERE session = ?2 AND message < ?3",

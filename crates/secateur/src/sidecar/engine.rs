@@ -150,6 +150,8 @@ impl Serving {
         if open.parent.is_some() && !self.settings.subagents {
             return Ok(unmanaged);
         }
+        crate::tree::finish_adoption(&self.place.paths, &self.store, &open.session, open.now)
+            .map_err(Failure::Refused)?;
         let origin = Origin { alias: &open.session, directory: &self.directory, parent: open.parent.as_deref() };
         let mut tracked = Tracked::load(&self.store, self.store.ensure_session(origin)?)?;
         // The sweep notes where the host keeps a new session. If it is a fork, a deleted original can go.

@@ -5,11 +5,12 @@ use secateur_core::journal::{self, Action, Actor};
 use secateur_core::retraction::retract;
 use secateur_core::transcript::Millis;
 use secateur_opencode::database::Database;
+use secateur_setup::Paths;
 use secateur_store::{Origin, SessionRow, Store, Writer};
 
 use super::host::{FOLLOWER, HostRecord};
 
-/// Makes the writer's empty session a fork of `parent`. Of the `shared` messages, the newest may not be stored yet.
+/// Makes the writer's unused session a fork of `parent`. Of the `shared` messages, the newest may not be stored yet.
 pub fn inherit(
     store: &Store,
     writer: &Writer,
@@ -52,7 +53,8 @@ pub fn adopt(
     now: Millis,
 ) -> Result<SessionRow> {
     let row = store.ensure_session(Origin { alias: fork, directory: &parent.directory, parent: None })?;
-    if row.revision > 0 {
+    let provisional = provisional_origin(store, &row)?;
+    if row.revision > 0 && provisional.is_none() {
         return Ok(row);
     }
     let copies = host.copies(&parent.alias, fork);
@@ -65,6 +67,9 @@ pub fn adopt(
     aliases.extend(end.unsent.into_iter().map(|(_, message)| message.header.alias));
     let copied = || aliases.iter().rposition(|alias| copy_of(alias).is_some()).map_or(0, |last| last as u32 + 1);
     let shared = shared.unwrap_or_else(copied);
+    if provisional == Some((parent.alias.clone(), shared)) {
+        return Ok(row);
+    }
     let renamed = aliases.iter().take(shared as usize).map(|alias| copy_of(alias).unwrap_or_else(|| alias.clone()));
 
     let writer = store.write(row.id, row.revision)?;
@@ -74,6 +79,34 @@ pub fn adopt(
     Ok(store.session(fork)?.unwrap_or(row))
 }
 
+/// The parent and the shared length of a fork that nothing has happened to since it was adopted.
+/// OpenCode 1 copies row by row, so it may have been half made then.
+fn provisional_origin(store: &Store, row: &SessionRow) -> secateur_store::Result<Option<(String, u32)>> {
+    if row.traffic.recent().next().is_some() {
+        return Ok(None);
+    }
+    Ok(match store.journal(row.id)?.pop().map(|operation| operation.action) {
+        Some(Action::Forked { parent, shared }) => Some((parent, shared)),
+        _ => None,
+    })
+}
+
+fn awaits_adoption(store: &Store, host: &HostRecord, fork: &str) -> Result<bool> {
+    let Some(row) = store.session(fork)? else { return Ok(true) };
+    let Some((_, shared)) = provisional_origin(store, &row)? else { return Ok(false) };
+    Ok(host.end(store, &row)?.length > shared)
+}
+
+/// Before a session's first request, takes in what the host has copied into it since it was adopted.
+pub fn finish_adoption(paths: &Paths, store: &Store, session: &str, now: Millis) -> Result<()> {
+    match store.session(session)? {
+        Some(row) if provisional_origin(store, &row)?.is_some() => {
+            adopt_host_forks(store, &HostRecord::open(paths, store, &row.directory), session, now)
+        }
+        _ => Ok(()),
+    }
+}
+
 /// Takes in the forks that the host made in the tree of `session`, which may be one of them.
 pub fn adopt_host_forks(store: &Store, host: &HostRecord, session: &str, now: Millis) -> Result<()> {
     let began = |alias: &str| host.ask(alias, Database::began).flatten();
@@ -81,7 +114,7 @@ pub fn adopt_host_forks(store: &Store, host: &HostRecord, session: &str, now: Mi
         host.sessions.iter().filter(|fork| fork.forked.is_some() && fork.parent.is_none()).collect();
     forks.sort_by_key(|fork| fork.forked);
     for fork in forks {
-        if store.session(&fork.id)?.is_some() || began(&fork.id).is_none_or(|time| began(session) != Some(time)) {
+        if !awaits_adoption(store, host, &fork.id)? || began(&fork.id).is_none_or(|time| began(session) != Some(time)) {
             continue;
         }
         // OpenCode 1 names no original. It is the one with most in common, and then the one that the title names.

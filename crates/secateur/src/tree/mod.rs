@@ -5,7 +5,7 @@ mod family;
 mod host;
 pub mod record;
 
-pub use adopt::{adopt, adopt_host_forks, inherit};
+pub use adopt::{adopt, adopt_host_forks, finish_adoption, inherit};
 pub use family::{Family, Member};
 pub use host::HostRecord;
 use secateur_core::state::State;

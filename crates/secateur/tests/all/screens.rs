@@ -405,6 +405,33 @@ fn while_the_hosts_undo_is_pending_a_branch_is_what_its_parent_is_about_to_be() 
 }
 
 #[test]
+fn a_fork_that_is_met_half_copied_ends_up_with_all_that_the_host_copies() {
+    for taken_up_by in ["the tree", "branch", "a request"] {
+        let (stage, mut copy) = (Stage::new(), recording());
+        let host = stage.list(TRUNK, recording());
+        let session = "INSERT INTO session SELECT 'ses_fork', 'a (fork #1)', directory, NULL, 1, 1, NULL FROM session";
+        host.execute(session, []).unwrap();
+        let copy_up_to = |length: u32| {
+            let messages = "INSERT OR IGNORE INTO message
+                SELECT 'f' || id, 'ses_fork', time_created, data FROM message WHERE session_id = ? AND time_created < ?";
+            host.execute(messages, (TRUNK, length)).unwrap();
+        };
+        let has_pin = || stage.command("ses_fork", "pin", None)["text"].to_string().contains("m2.1");
+        copy_up_to(2);
+        assert!(stage.screen("").contains("⎇ a (fork #1)") && !has_pin());
+
+        copy_up_to(copy.messages.len() as u32);
+        copy.messages.iter_mut().for_each(|message| message.header.alias.insert(0, 'f'));
+        match taken_up_by {
+            "the tree" => drop(stage.screen("")),
+            "branch" => drop(stage.command(TRUNK, "branch again", Some("ses_fork"))),
+            _ => drop(stage.home.resume("ses_fork", &copy)),
+        }
+        assert!(has_pin(), "{taken_up_by}");
+    }
+}
+
+#[test]
 fn the_palette_labels_the_newest_message_whatever_row_is_last() {
     let stage = Stage::new();
     for session in [TRUNK, BRANCH] {
