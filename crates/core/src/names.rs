@@ -21,13 +21,21 @@ const DECLARATIONS: [&str; 14] = [
     "record",
 ];
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == '-')).filter(|word| !word.is_empty())
+/// By the byte, since every fold reads all of its text through this.
+fn words(mut text: &str) -> impl Iterator<Item = &str> {
+    let in_word = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-');
+    std::iter::from_fn(move || {
+        let rest = &text[text.bytes().position(in_word)?..];
+        let word;
+        (word, text) = rest.split_at(rest.bytes().position(|byte| !in_word(byte)).unwrap_or(rest.len()));
+        Some(word)
+    })
 }
 
 /// The compound words of `text`, such as `parseHeader`, `max_age` and `date-fns`, with repeats.
 pub fn compounds(text: &str) -> impl Iterator<Item = &str> {
-    words(text).map(|word| word.trim_start_matches(|c: char| c == '-' || c.is_ascii_digit())).filter(|word| {
+    let long = words(text).filter(|word| word.len() >= MIN_LEN);
+    long.map(|word| word.trim_start_matches(|c: char| c == '-' || c.is_ascii_digit())).filter(|word| {
         (MIN_LEN..=MAX_LEN).contains(&word.len()) && word.bytes().skip(1).any(|byte| !byte.is_ascii_lowercase())
     })
 }

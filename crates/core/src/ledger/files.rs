@@ -108,7 +108,7 @@ fn folder_end(path: &str) -> usize {
 /// The project's folder if it holds most of the paths, or else the deepest one that does.
 pub fn common_folder<'a>(paths: impl ExactSizeIterator<Item = &'a str>, project: &'a str) -> &'a str {
     let total = paths.len();
-    let mut files_under: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut files_under: HashMap<&str, usize> = HashMap::default();
     for path in paths {
         for (at, _) in path.match_indices(['/', '\\']) {
             *files_under.entry(&path[..=at]).or_default() += 1;

@@ -56,7 +56,15 @@ pub fn plan(session: &Session, request: &Request) -> Result<Option<Rewrite>, Vio
     let occasion = occasion(session, request, &budget, &gate).or(is_unfit.then_some((Reason::ColdCache, Depth::Edits)));
     let Some((mut reason, depth)) = occasion else { return Ok(None) };
 
-    let mut snapshot = rewritten(session, request, reason, depth);
+    let planned = planned(session, request, reason, depth);
+    if reason == Reason::Price && depth == Depth::Fold && !is_unfit {
+        // Most folds do not pay yet, and the checkpoint is most of the work. It seldom shrinks.
+        let view = compose::edited(session, &planned.0, None);
+        if !gate.is_due(&view, (view.load(live) + last.view.checkpoint_load()).tokens) {
+            return Ok(None);
+        }
+    }
+    let mut snapshot = completed(session, request, depth, planned);
     if depth != Depth::Fold && !snapshot.view.load(live).fits(budget.hard) && request.settings.mode != Mode::Manual {
         reason = Reason::Window;
         snapshot = rewritten(session, request, reason, Depth::Fold);
@@ -147,22 +155,33 @@ fn occasion(session: &Session, request: &Request, budget: &Budget, gate: &Gate) 
 
 /// The snapshot that a rewrite would leave. It is not checked.
 pub fn rewritten(session: &Session, request: &Request, reason: Reason, depth: Depth) -> Snapshot {
+    completed(session, request, depth, planned(session, request, reason, depth))
+}
+
+/// The next plan, and the appetite that it was made with.
+fn planned(session: &Session, request: &Request, reason: Reason, depth: Depth) -> (View, Appetite) {
+    let last = session.snapshot();
+    match depth {
+        Depth::Edits => (last.plan.clone(), last.appetite),
+        Depth::Tidy => (tidy::tidy(session, request.settings), last.appetite),
+        Depth::Fold => {
+            let is_cold = reason == Reason::Compaction || session.cold(request).is_some();
+            let (appetite, budget) = (Appetite::now(session), Budget::new(request, session.scale(request)));
+            let size = appetite.factor() * request.settings.working_set * if is_cold { COLD_SHARE } else { 1.0 };
+            let present = compose::edited(session, &last.plan, None);
+            let folded = fold::fold(session, request, &present, &budget, size);
+            (compose::without_edits(folded, &present, &last.plan), appetite)
+        }
+    }
+}
+
+/// Takes what a plan folds into the ledger, and writes the view.
+fn completed(session: &Session, request: &Request, depth: Depth, (plan, appetite): (View, Appetite)) -> Snapshot {
     let (live, last) = (session.live(), session.snapshot());
     let scale = session.scale(request);
     let budget = Budget::new(request, scale);
-    let mut next = Snapshot { applied: session.state().seq, ..last.clone() };
-    match depth {
-        Depth::Edits => {}
-        Depth::Tidy => next.plan = tidy::tidy(session, request.settings),
-        Depth::Fold => {
-            let is_cold = reason == Reason::Compaction || session.cold(request).is_some();
-            next.appetite = Appetite::now(session);
-            let size = next.appetite.factor() * request.settings.working_set * if is_cold { COLD_SHARE } else { 1.0 };
-            let present = compose::edited(session, &last.plan, None);
-            next.plan =
-                compose::without_edits(fold::fold(session, request, &present, &budget, size), &present, &last.plan);
-        }
-    }
+    let (ledger, applied) = (last.ledger.clone(), session.state().seq);
+    let mut next = Snapshot { view: View::default(), plan, ledger, appetite, applied, ..*last };
     if depth != Depth::Edits {
         next.ledger.absorb(live, &last.plan, &next.plan, &budget.checkpoint);
         next.budget = Some(budget.checkpoint);
