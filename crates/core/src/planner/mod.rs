@@ -30,7 +30,7 @@ use gate::Gate;
 /// A fold for the bill's sake has to take off this share of the history.
 const MIN_SHRINK: f64 = 0.15;
 /// On a cold cache a kept token costs a write, and the user has often moved on.
-const COLD_SHARE: f64 = 0.35;
+const COLD_SHARE: f64 = 0.15;
 
 #[derive(Clone, Debug)]
 pub struct Rewrite {

@@ -20,10 +20,11 @@ const CHANCE_PER_TOKEN: f64 = 2.5e-4;
 #[derive(Clone, Copy)]
 struct Odds(f64, f64);
 
-const NAME_IN_ARGUMENTS: Odds = Odds(0.05, 20.0);
+/// The odds of names are low, since the checkpoint lists many for a few tokens each.
+const NAME_IN_ARGUMENTS: Odds = Odds(0.035, 20.0);
 /// These two are shared out among the names of a result: the more it has, the less each one matters.
-const NAMES_IN_FILE: Odds = Odds(0.05, 20.0);
-const NAMES_IN_OUTPUT: Odds = Odds(0.03, 7.0);
+const NAMES_IN_FILE: Odds = Odds(0.025, 20.0);
+const NAMES_IN_OUTPUT: Odds = Odds(0.015, 7.0);
 /// These three age from the file's last touch, not from the call.
 const WHOLE_FILE: Odds = Odds(0.25, 25.0);
 const PART_OF_FILE: Odds = Odds(0.1, 25.0);
