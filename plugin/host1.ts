@@ -1,6 +1,7 @@
 // The plugin for OpenCode 1.
 import { type Actions, asText, DRAFTER, lineOf, modelOf, runCommand, slashCommands } from "./commands.ts"
 import { bounded, Engine } from "./engine.ts"
+import { type Drafted, draft, fork, type SessionApi } from "./errands1.ts"
 import { inOrder, type Message, shapes } from "./messages1.ts"
 import { CHANNEL, guarded, notifier, toastOf } from "./notices.ts"
 import { type Request, remember, Sessions } from "./sessions.ts"
@@ -22,7 +23,7 @@ type Client = {
     update(request: Path & { body: { title: string } }): Answer<unknown>
     abort(request: Path): Answer<unknown>
     messages(request: Path & { query: { limit: number } }): Answer<Message[]>
-    prompt(request: Path & { body: object }): Answer<Message & { info: { error?: { data?: { message?: string } } } }>
+    prompt(request: Path & { body: object }): Answer<Drafted>
     promptAsync(request: Path & { body: object }): Answer<unknown>
   }
   tui: {
@@ -55,35 +56,26 @@ export async function server({ client, directory }: { client: Client; directory:
     return {}
   }
 
-  /** A prompt that names no agent and model would switch the session to the defaults. */
+  /** A prompt that names no agent, model and variant would switch the session to the defaults. */
   async function post(id: string, body: object) {
     const info = (await client.session.messages({ path: { id }, query: { limit: 1 } })).data?.at(-1)?.info
     const model = info?.model ?? (info?.modelID && { providerID: info.providerID, modelID: info.modelID })
     return client.session.promptAsync({
       path: { id },
-      body: { agent: info?.agent, model: model || undefined, ...body },
+      body: { agent: info?.agent, model: model || undefined, variant: info?.model?.variant ?? info?.variant, ...body },
     })
+  }
+  const api: SessionApi = {
+    fork: ({ sessionID: id, ...body }) => client.session.fork({ path: { id }, body }),
+    update: ({ sessionID: id, ...body }) => client.session.update({ path: { id }, body }),
+    create: (body) => client.session.create({ body }),
+    prompt: ({ sessionID: id, ...body }) => client.session.prompt({ path: { id }, body }),
+    delete: ({ sessionID: id }) => client.session.delete({ path: { id } }),
   }
   const actions: Actions = {
     resume: (id, text) => post(id, { parts: [{ type: "text", text, synthetic: true }] }),
-    async fork({ session, before, title }) {
-      const { data } = await client.session.fork({ path: { id: session }, body: { messageID: before ?? undefined } })
-      if (!data) throw new Error("OpenCode did not fork the session.")
-      await client.session.update({ path: { id: data.id }, body: { title } })
-      return data.id
-    },
-    async draft(parentID, text, { providerID, id: modelID }) {
-      const path = { id: (await client.session.create({ body: { parentID, title: "Secateur" } })).data?.id ?? "" }
-      try {
-        const body = { agent: DRAFTER, model: { providerID, modelID }, parts: [{ type: "text", text }] }
-        const { data } = await client.session.prompt({ path, body })
-        if (!data || data.info.error)
-          throw new Error(`${providerID}/${modelID} failed: ${data?.info.error?.data?.message ?? "no answer"}`)
-        return data.parts.map((part) => (part.type === "text" ? part.text : "")).join("")
-      } finally {
-        await client.session.delete({ path })
-      }
-    },
+    fork: (order) => fork(api, order),
+    draft: (parentID, text, model) => draft(api, parentID, text, model),
   }
   const slashes = [...slashCommands(), ...welcome.aliases]
   const channel = new BroadcastChannel(CHANNEL)
@@ -109,7 +101,7 @@ export async function server({ client, directory }: { client: Client; directory:
 
   async function requestOf(list: Message[]): Promise<Request> {
     const info = list.findLast(shapes.isUser)?.info
-    const { providerID: provider = "", modelID: id = "" } = info?.model ?? {}
+    const { providerID: provider = "", modelID: id = "", variant } = info?.model ?? {}
     if (!models.has(`${provider}/${id}`)) {
       for (const listed of (await bounded(client.config.providers()))?.data?.providers ?? []) {
         for (const [name, { limit, cost }] of Object.entries(listed.models))
@@ -120,7 +112,7 @@ export async function server({ client, directory }: { client: Client; directory:
     // The system prompt holds the date, and each agent has its own tools.
     const prefix = `${info?.agent} ${new Date(Date.now()).toDateString()}`
     return {
-      model: { provider, id, limit: model.limit, cost: tiers(model), reserved },
+      model: { provider, id, variant, limit: model.limit, cost: tiers(model), reserved },
       prefix,
       prefixChars: null,
       system: systems.get(info?.sessionID ?? ""),

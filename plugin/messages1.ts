@@ -28,7 +28,8 @@ export type Message = {
     agent?: string
     providerID?: string
     modelID?: string
-    model?: { providerID: string; modelID: string }
+    variant?: string
+    model?: { providerID: string; modelID: string; variant?: string }
     tokens?: { input?: number; output?: number }
   }
   parts: Part[]

@@ -24,9 +24,7 @@ export const PALETTE = [
 export function connect(terminal: Terminal, hello: Omit<Hello, "version">) {
   // The server half reports mistakes in the settings.
   const engine = new Engine(hello, () => {})
-  const run = async (typed: string) => {
-    // The subcommands of `/ctree` are ours, and some of them need the screen.
-    const line = typed.replace(/^ctree\b\s*/, "")
+  const run = async (line: string) => {
     if (!(await engine.welcome).enabled) terminal.toast("Secateur is switched off in its settings.", "error")
     else if (SCREEN_VERBS.includes(verbOf(line))) screens.open(line)
     else void runOnScreen(terminal, terminal.session(), line).then(() => glances.refresh())

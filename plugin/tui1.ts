@@ -1,6 +1,7 @@
 // The TUI half for OpenCode 1.
 import type { Colour, Key, Renderer } from "@opentui/core"
-import { type Answer, DRAFTER, lineOf, type Order, slashCommands } from "./commands.ts"
+import { type Answer, lineOf, type Order, slashCommands } from "./commands.ts"
+import { draft, fork, type SessionApi } from "./errands1.ts"
 import { CHANNEL } from "./notices.ts"
 import { page } from "./page.ts"
 import type { Drafting, Terminal } from "./screens.ts"
@@ -45,16 +46,7 @@ type Api = {
     ): () => void
   }
   client: {
-    session: {
-      fork(request: At & { messageID?: string }): Reply<{ id: string }>
-      update(request: At & { title: string }): Reply<unknown>
-      create(request: { parentID: string; title: string }): Reply<{ id: string }>
-      prompt(
-        request: At & { agent: string; model: object; parts: object[] },
-      ): Reply<{ info: { error?: { data?: { message?: string } } }; parts: { type: string; text?: string }[] }>
-      abort(request: At): Reply<unknown>
-      delete(request: At): Reply<unknown>
-    }
+    session: SessionApi & { abort(request: At): Reply<unknown> }
     tui: { appendPrompt(request: { text: string }): Reply<unknown> }
   }
   keymap: {
@@ -176,36 +168,22 @@ function terminalOf(api: Api): Terminal {
     },
     hasModel: async ({ providerID, id }) =>
       api.state.provider.some((listed) => listed.id === providerID && id in listed.models),
-    async fork({ session, before, title }) {
-      const { data } = await client.session.fork({ sessionID: session, messageID: before ?? undefined })
-      if (!data) throw new Error("OpenCode did not fork the session")
-      await client.session.update({ sessionID: data.id, title })
-      return data.id
-    },
-    draft: (drafting) => draft(api, drafting),
+    fork: (order) => fork(client.session, order),
+    draft: (drafting) => streamedDraft(api, drafting),
   }
 }
 
-/** In a session of its own, whose text streams to us and which is deleted afterwards. */
-async function draft({ client, event }: Api, { session, prompt, model, signal, onText }: Drafting): Promise<string> {
-  const sessionID = (await client.session.create({ parentID: session, title: "Secateur" })).data?.id ?? ""
-  const stopListening = event.on("message.part.delta", ({ properties }) => {
-    if (properties.sessionID === sessionID && properties.field === "text") onText(properties.delta ?? "")
-  })
-  // The client runs in this process, where a request's own signal does nothing.
-  signal.addEventListener("abort", () => void client.session.abort({ sessionID }))
-  try {
+function streamedDraft({ client, event }: Api, { session, prompt, model, signal, onText }: Drafting): Promise<string> {
+  let stopListening = () => {}
+  const follow = (sessionID: string) => {
     signal.throwIfAborted()
-    const parts = [{ type: "text", text: prompt }]
-    const request = { sessionID, agent: DRAFTER, model: { providerID: model.providerID, modelID: model.id }, parts }
-    const { data } = await client.session.prompt(request)
-    if (!data || data.info.error)
-      throw new Error(`${model.id} failed: ${data?.info.error?.data?.message ?? "no answer"}`)
-    return data.parts.map((part) => (part.type === "text" ? part.text : "")).join("")
-  } finally {
-    stopListening()
-    await client.session.delete({ sessionID })
+    // The client runs in this process, where a request's own signal does nothing.
+    signal.addEventListener("abort", () => void client.session.abort({ sessionID }))
+    stopListening = event.on("message.part.delta", ({ properties }) => {
+      if (properties.sessionID === sessionID && properties.field === "text") onText(properties.delta ?? "")
+    })
   }
+  return draft(client.session, session, prompt, model, follow).finally(() => stopListening())
 }
 
 function sendToServerHalf(directory: string, order: Order) {

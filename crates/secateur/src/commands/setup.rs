@@ -23,6 +23,7 @@ pub const PLUGIN_FILES: &[(&str, &str)] = plugin_files![
     "canvas.ts",
     "commands.ts",
     "engine.ts",
+    "errands1.ts",
     "fallback.ts",
     "glances.ts",
     "host1.ts",

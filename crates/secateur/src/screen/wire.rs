@@ -10,7 +10,7 @@ use crate::commands::Fork;
 use crate::sidecar::wire::Notice;
 
 /// The commands that the TUI half takes to the screens, because they may move the user or need a dialog.
-pub const VERBS: [&str; 8] = ["tree", "panel", "branch", "merge", "decisions", "label", "undo", "redo"];
+pub const VERBS: [&str; 9] = ["tree", "panel", "branch", "merge", "decisions", "label", "undo", "redo", "ctree"];
 
 #[derive(Deserialize, TS)]
 pub struct ScreenCall {

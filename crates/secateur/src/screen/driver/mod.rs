@@ -132,7 +132,8 @@ impl Driver {
     }
 
     fn open(&mut self, caller: &Caller, line: &str) -> Result<()> {
-        let start = match line.split_whitespace().collect::<Vec<_>>()[..] {
+        let words = slash::words(line);
+        let start = match words[..] {
             ["tree"] => Start::Tree,
             ["tree", "profile"] => Start::Profile,
             ["tree", "resume"] => Start::Resume,
@@ -149,7 +150,7 @@ impl Driver {
                     caller.session.unwrap_or_default(),
                     caller.now,
                 )?;
-                return self.run(caller, &slash::words(line), Given::default());
+                return self.run(caller, &words, Given::default());
             }
         };
         self.show(caller, start)
