@@ -13,7 +13,7 @@ const TURN_ENDS = ["succeeded", "failed", "interrupted"].map((end) => `session.e
 
 type Hook = {
   sessionID: string
-  model: { providerID: string; id: string }
+  model: { providerID: string; id: string; variant?: string }
   system: { text: string }[]
   tools: Record<string, { description: string }>
   messages: Message[]
@@ -88,14 +88,14 @@ export async function setup(context: Context) {
   const sessions = new Sessions(engine, shapes, familyOf, actions, notify)
 
   const models = new Map<string, HostModel>()
-  async function modelOf({ providerID, id }: Hook["model"]): Promise<HostModel> {
+  async function modelOf({ providerID, id, variant }: Hook["model"]): Promise<HostModel> {
     if (!models.has(`${providerID}/${id}`)) {
       for (const { providerID: provider, id, limit, cost = [], settings } of (await bounded(context.model.list()))
         ?.data ?? []) {
         models.set(`${provider}/${id}`, { provider, id, limit, cost, cacheTtl: settings?.cache?.ttl })
       }
     }
-    return models.get(`${providerID}/${id}`) ?? { provider: providerID, id, cost: [] }
+    return { provider: providerID, id, variant, cost: [], ...models.get(`${providerID}/${id}`) }
   }
 
   const usage = new Map<string, unknown>()

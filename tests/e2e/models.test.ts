@@ -8,7 +8,18 @@ const TASK = "Audit every module under src."
 
 for (const host of HOSTS) {
   describe(host.name, () => {
-    const rig = useRig("models", host)
+    const settings = { profiles: { deep: {} }, models: { [`${LARGE_MODELS.chat.id}#careful`]: { profile: "deep" } } }
+    const rig = useRig("models", host, (sandbox) => sandbox.writeConfigFile("secateur.jsonc", JSON.stringify(settings)))
+
+    test("a profile follows the variant of a model", async () => {
+      const session = await rig().session(LARGE_MODELS.chat)
+      const profiles = []
+      for (const variant of [undefined, "careful"]) {
+        await session.prompt(TASK, [], { variant })
+        profiles.push(rig().secateur.json("profile", "--session", session.id).profile)
+      }
+      expect(profiles).toEqual(["base", "deep"])
+    })
 
     test("a 32k model with no prices runs 40 steps, one with a 45 KB result, without overflowing", async () => {
       const { work } = rig()

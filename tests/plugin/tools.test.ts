@@ -50,6 +50,7 @@ describe("memory", () => {
     first.chat.rows.length = 12
     await first.say("Something else.")
     expect(JSON.parse(await first.memory("read"))).toMatchObject({ notes: "", project: {} })
+    expect(await first.run("status")).toContain("last /undo took back m12 and on, with 2 changes of the model's")
     expect(await first.memory("threads")).toBe("There are no such threads.")
     await first.memory("park", { title: "Slow test" })
     expect(await first.memory("resolve", { id: 1 })).toStartWith("1 [resolved")

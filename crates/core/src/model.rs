@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::settings::{Billing, Settings};
+use crate::settings::{Billing, ModelKey, Settings};
 use crate::transcript::{Millis, Usage};
 
 /// For a model whose limits the host does not know.
@@ -15,6 +15,8 @@ const MAX_HEADROOM: u32 = 16_000;
 pub struct Listing {
     pub provider: String,
     pub id: String,
+    /// Such as a level of effort.
+    pub variant: Option<String>,
     /// The prompt size at which the host compacts.
     pub trigger: Option<u32>,
     /// Dollars per million tokens, with the prompt size above which each applies.
@@ -27,6 +29,8 @@ pub struct Listing {
 pub struct Model {
     /// `provider/id`
     pub name: String,
+    #[serde(default)]
+    variant: Option<String>,
     /// The prompt size at which the host compacts, or the user's own limit.
     pub window: u32,
     /// The most history that the server has been found to take.
@@ -75,16 +79,18 @@ struct Family {
     output: f64,
     cache_minutes: u32,
     reasoning: ReasoningRule,
+    forgets_reasoning: bool,
 }
 
 impl Family {
     fn of(id: &str) -> Family {
         use ReasoningRule::*;
         let id = id.to_ascii_lowercase();
+        let is_newer_gpt = version(&id, "gpt") >= (5, 6) && !id.contains("oss");
         let (read, write, output, cache_minutes, reasoning) = match () {
             _ if id.contains("claude") && version(&id, "claude") >= (5, 1) => (0.05, 1.25, 5.0, 5, Bound),
             _ if id.contains("claude") => (0.1, 1.25, 5.0, 5, KeepOpenTurn),
-            _ if version(&id, "gpt") >= (5, 6) && !id.contains("oss") => (0.1, 1.25, 6.0, 30, Keep),
+            _ if is_newer_gpt => (0.1, 1.25, 6.0, 30, Keep),
             _ if id.contains("gpt") => (0.1, 1.0, 6.0, 30, Keep),
             _ if id.contains("gemini") => (0.1, 1.0, 6.0, 10, Keep),
             _ if id.contains("deepseek") => (0.02, 1.0, 3.0, 120, Keep),
@@ -92,7 +98,7 @@ impl Family {
             _ if id.contains("qwen") => (0.2, 1.0, 4.0, 10, Keep),
             _ => (0.1, 1.0, 5.0, 10, Keep),
         };
-        Family { read, write, output, cache_minutes, reasoning }
+        Family { read, write, output, cache_minutes, reasoning, forgets_reasoning: id.contains("gpt") && !is_newer_gpt }
     }
 }
 
@@ -107,13 +113,16 @@ fn version(id: &str, family: &str) -> (u32, u32) {
 impl Model {
     /// Whether the provider leaves the reasoning of earlier turns out of the prompt, as GPT did before 5.6.
     pub fn forgets_reasoning(&self) -> bool {
-        let name = self.name.to_lowercase();
-        name.contains("gpt") && version(&name, "gpt") < (5, 6)
+        Family::of(self.name.split_once('/').map_or("", |(_, id)| id)).forgets_reasoning
+    }
+
+    pub fn key(&self) -> ModelKey<'_> {
+        ModelKey { name: &self.name, variant: self.variant.as_deref() }
     }
 
     pub fn resolve(listing: &Listing, settings: &Settings) -> Model {
-        let family = Family::of(&listing.id);
-        let chosen = settings.for_model(&format!("{}/{}", listing.provider, listing.id));
+        let (family, name) = (Family::of(&listing.id), format!("{}/{}", listing.provider, listing.id));
+        let chosen = settings.for_model(ModelKey { name: &name, variant: listing.variant.as_deref() });
         let billing = chosen.billing.unwrap_or_else(|| usual_billing(&listing.provider));
         let mut listed: Vec<_> = listing.prices.iter().copied().filter(|(_, rates)| rates.input > 0.0).collect();
         listed.sort_by_key(|(above, _)| *above);
@@ -136,7 +145,8 @@ impl Model {
             _ => family.cache_minutes,
         };
         Model {
-            name: format!("{}/{}", listing.provider, listing.id),
+            name,
+            variant: listing.variant.clone(),
             window: [chosen.window, listing.trigger].into_iter().flatten().min().unwrap_or(ASSUMED_WINDOW),
             max_bytes: None,
             billing,
@@ -217,5 +227,9 @@ mod tests {
         settings.models.insert("p/m".into(), ModelSettings { window: Some(30_000), ..ModelSettings::default() });
         let model = Model::resolve(&listed("p", "m"), &settings);
         assert_eq!((model.window, model.billing), (30_000, Billing::Requests));
+
+        settings.models.insert("m#high".into(), ModelSettings { window: Some(90_000), ..ModelSettings::default() });
+        let of_variant = |variant: &str| Listing { variant: Some(variant.into()), ..listed("p", "m") };
+        assert_eq!(["high", "low"].map(|name| Model::resolve(&of_variant(name), &settings).window), [90_000, 30_000]);
     }
 }

@@ -85,7 +85,8 @@ sections! {
         debug: bool = false,
         /// `provider/model` for `compress`, `classify` and `focus`. Without one, the session's model does them.
         helper_model: Option<String> = None,
-        /// Overrides for models. A key is `provider/model`, a model's id, `provider` or `*`; the most exact wins.
+        /// Overrides for models. A key is `provider/model`, a model's id, either with `#variant`, `provider` or `*`;
+        /// the most exact wins.
         models: BTreeMap<String, ModelSettings> = BTreeMap::new(),
         /// Named sets of settings, which a model or a session can take. Each key replaces the one of the same name.
         profiles: BTreeMap<String, Profile> = BTreeMap::new(),
@@ -290,11 +291,19 @@ impl Limit {
 /// The profile name that stands for the settings as they are.
 pub const BASE_PROFILE: &str = "base";
 
+/// What the keys of `models` can match.
+#[derive(Clone, Copy)]
+pub struct ModelKey<'a> {
+    /// `provider/id`
+    pub name: &'a str,
+    pub variant: Option<&'a str>,
+}
+
 impl Settings {
-    /// `model` is `provider/id`.
-    pub fn for_model(&self, model: &str) -> ModelSettings {
-        let (provider, id) = model.split_once('/').unwrap_or(("", model));
-        let matching = [model, id, provider, "*"].into_iter().filter_map(|key| self.models.get(key));
+    pub fn for_model(&self, ModelKey { name, variant }: ModelKey) -> ModelSettings {
+        let (provider, id) = name.split_once('/').unwrap_or(("", name));
+        let of_variant = [name, id].into_iter().filter_map(|key| self.models.get(&format!("{key}#{}", variant?)));
+        let matching = of_variant.chain([name, id, provider, "*"].into_iter().filter_map(|key| self.models.get(key)));
         matching.fold(ModelSettings::default(), |exact, wider| ModelSettings {
             billing: exact.billing.or(wider.billing),
             window: exact.window.or(wider.window),
@@ -306,7 +315,7 @@ impl Settings {
     }
 
     /// The name of the profile in force, and how it was chosen.
-    pub fn profile_for(&self, model: &str, pinned: Option<&str>) -> (String, &'static str) {
+    pub fn profile_for(&self, model: ModelKey, pinned: Option<&str>) -> (String, &'static str) {
         let choices = [
             (pinned.map(str::to_owned), "pinned"),
             (self.for_model(model).profile, "for this model"),
@@ -319,7 +328,7 @@ impl Settings {
     }
 
     /// The settings for one session: its profile's, with `manual` as the user has switched it.
-    pub fn for_session(&self, model: &str, pinned: Option<&str>, manual: Option<bool>) -> Cow<'_, Settings> {
+    pub fn for_session(&self, model: ModelKey, pinned: Option<&str>, manual: Option<bool>) -> Cow<'_, Settings> {
         let mut settings = Cow::Borrowed(self);
         if let Some(profile) = self.profiles.get(&self.profile_for(model, pinned).0) {
             macro_rules! take {

@@ -67,15 +67,7 @@ pub fn read(search: &mut Search) {
     }
 }
 
-fn read_settings(search: &mut Search, source: &Path, layer: &Layer, mut theirs: Value) {
-    if let Some(models) = theirs.get_mut("modelProfiles").and_then(Value::as_object_mut) {
-        models.retain(|model, _| {
-            if model.contains('#') {
-                search.leave_out(source, format!("modelProfiles.{model}"), "a profile cannot follow a model's variant");
-            }
-            !model.contains('#')
-        });
-    }
+fn read_settings(search: &mut Search, source: &Path, layer: &Layer, theirs: Value) {
     settings::map(search, source, layer, &theirs, RULES);
     // A model may name a profile of which no key has a counterpart.
     for name in theirs["profiles"].as_object().into_iter().flat_map(Map::keys) {

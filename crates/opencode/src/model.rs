@@ -12,6 +12,7 @@ use crate::Host;
 pub struct HostModel {
     pub provider: String,
     pub id: String,
+    pub variant: Option<String>,
     pub limit: Option<Limit>,
     pub cost: Vec<Cost>,
     /// OpenCode 1's `compaction.reserved`.
@@ -61,6 +62,7 @@ impl HostModel {
         Listing {
             provider: self.provider.clone(),
             id: self.id.clone(),
+            variant: self.variant.clone(),
             trigger: self.trigger(host).map(|tokens| tokens as u32),
             prices: self.cost.iter().map(tier).collect(),
             hour_cache: self.cache_ttl.as_deref() == Some("1h"),

@@ -51,7 +51,7 @@ impl<'a> Desk<'a> {
         let journal = store.journal(row.id)?;
         let session = store.resume(&row, &journal)?;
         let state = session.state();
-        let settings = base.for_session(&model.name, state.profile.as_deref(), state.manual).into_owned();
+        let settings = base.for_session(model.key(), state.profile.as_deref(), state.manual).into_owned();
         let project = config::project(&row.directory);
         let project_facts = if settings.tools.memory { store.project_facts(&project)? } else { Facts::new() };
         Ok(Desk { store, row, journal, session, base, settings, model, project, project_facts, now })

@@ -2,7 +2,7 @@ import type { Model } from "../provider/protocol.ts"
 import type { Call } from "../provider/provider.ts"
 
 export type Agent = "build" | "plan"
-export type UserPrompt = { text: string; agent: Agent; model: Model; imageUrl?: string }
+export type UserPrompt = { text: string; agent: Agent; model: Model; imageUrl?: string; variant?: string }
 export type StoredMessage = { id: string; kind: "user" | "assistant" | "compaction" | "other"; error?: unknown }
 export type Todo = { content: string; status: "pending" | "in_progress" | "completed"; priority: "high" | "low" }
 

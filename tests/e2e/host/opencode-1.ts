@@ -45,9 +45,10 @@ export const opencode1: Host = {
   sessions: (api) => ({
     // A title of our own spares the request that would make one up.
     create: async () => (await api<{ id: string }>("POST", "/session", { title: "test" })).id,
-    prompt: (session, { text, agent, model, imageUrl }) =>
+    prompt: (session, { text, agent, model, imageUrl, variant }) =>
       api("POST", `/session/${session}/message`, {
         agent,
+        variant,
         model: modelReference(model),
         parts: [
           { type: "text", text },
@@ -84,7 +85,7 @@ function modelEntry({ id, window, maxOutput, prices }: Model): [string, object] 
     cache_write: prices.cacheWrite,
   }
   const modalities = { input: ["text", "image"], output: ["text"] }
-  return [id, { limit: { context: window, output: maxOutput }, modalities, cost }]
+  return [id, { limit: { context: window, output: maxOutput }, modalities, cost, variants: { careful: {} } }]
 }
 
 function modelReference(model: Model) {

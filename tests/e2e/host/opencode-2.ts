@@ -56,11 +56,11 @@ function sessions(api: Api, directory: string): Sessions {
   return {
     // A title of our own spares the request that would make one up.
     create: async () => (await data<Info>("POST", "/api/session", { title: "test", location: { directory } })).id,
-    async prompt(session, { text, agent, model, imageUrl }) {
+    async prompt(session, { text, agent, model, imageUrl, variant }) {
       const current = await data<Info>("GET", `/api/session/${session}`)
       if (current.agent !== agent) await post(session, "agent", { agent })
-      if (current.model?.id !== model.id) {
-        await post(session, "model", { model: { providerID: model.protocol, id: model.id } })
+      if (current.model?.id !== model.id || variant) {
+        await post(session, "model", { model: { providerID: model.protocol, id: model.id, variant } })
       }
       await post(session, "prompt", { text, files: imageUrl ? [{ uri: imageUrl, name: "image.png" }] : undefined })
       await idle(session)
@@ -88,7 +88,7 @@ function modelEntry({ id, window, maxOutput, prices }: Model): [string, object] 
     cache: { read: prices.cacheRead, write: prices.cacheWrite },
   }
   const capabilities = { tools: true, input: ["text", "image"], output: ["text"] }
-  return [id, { limit: { context: window, output: maxOutput }, capabilities, cost }]
+  return [id, { limit: { context: window, output: maxOutput }, capabilities, cost, variants: [{ id: "careful" }] }]
 }
 
 function storedMessage({ id, type, error }: Row): StoredMessage {

@@ -1,5 +1,5 @@
 import { expect } from "bun:test"
-import type { Agent, Sessions, StoredMessage } from "../host/host.ts"
+import type { Sessions, StoredMessage, UserPrompt } from "../host/host.ts"
 import { eventually } from "../host/processes.ts"
 import type { Prompt } from "../provider/prompt.ts"
 import type { Model } from "../provider/protocol.ts"
@@ -16,7 +16,7 @@ export type Turn = {
 
 const STREAM_MS = 300
 
-type PromptOptions = { agent?: Agent; model?: Model; imageUrl?: string }
+type PromptOptions = Partial<Omit<UserPrompt, "text">>
 
 /** A session in a host. Whatever it does fails the test if the provider refuses a request. */
 export class Session {

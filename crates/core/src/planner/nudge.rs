@@ -105,7 +105,7 @@ pub fn nudge(session: &Session, request: &Request) -> Option<Snapshot> {
 
 /// The prompt sizes between which the model is nudged.
 pub fn limits(request: &Request) -> (u32, u32) {
-    let (chosen, nudges) = (request.settings.for_model(&request.model.name), &request.settings.nudges);
+    let (chosen, nudges) = (request.settings.for_model(request.model.key()), &request.settings.nudges);
     let [min, max] = [chosen.nudge_min.unwrap_or(nudges.min), chosen.nudge_max.unwrap_or(nudges.max)];
     (min.tokens(request.model.window), max.tokens(request.model.window))
 }

@@ -27,7 +27,7 @@ pub struct Agent {
 pub fn model(id: &str, window: u32, settings: &Settings) -> Model {
     let prices = vec![(0, Rates { input: 3.0, output: 15.0, read: 0.3, write: 3.75 })];
     Model::resolve(
-        &Listing { provider: "p".into(), id: id.into(), trigger: Some(window), prices, hour_cache: false },
+        &Listing { provider: "p".into(), id: id.into(), trigger: Some(window), prices, ..Listing::default() },
         settings,
     )
 }

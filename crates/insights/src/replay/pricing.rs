@@ -100,7 +100,7 @@ fn resolver(recording: &Recording, settings: &Settings) -> impl Fn(&str, Option<
         let (provider, id) = name.split_once('/').unwrap_or(("", name));
         let prices = rates.map(|rates| (0, rates)).into_iter().collect();
         let listing =
-            Listing { provider: provider.into(), id: id.into(), trigger: Some(trigger), prices, hour_cache: false };
+            Listing { provider: provider.into(), id: id.into(), trigger: Some(trigger), prices, ..Listing::default() };
         Model::resolve(&listing, settings)
     }
 }

@@ -72,7 +72,7 @@ pub fn profile(desk: &mut Desk, name: Option<&str>) -> Result<Outcome> {
         }
         desk.commit(Actor::Host, Action::Profile { name: Some(name.to_owned()).filter(|name| name != "auto") })?;
     }
-    let (in_force, how) = base.profile_for(&desk.model.name, desk.session.state().profile.as_deref());
+    let (in_force, how) = base.profile_for(desk.model.key(), desk.session.state().profile.as_deref());
     let mut text = format!("Profile {in_force} ({how}), on {}.", desk.model.name);
     for (name, profile) in base.profiles.iter().filter(|_| name.is_none()) {
         let mut keys = json!(profile);

@@ -5,13 +5,12 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use secateur_config::printable;
 use secateur_core::edits::Edit;
-use secateur_core::journal::{Action, Receipt};
+use secateur_core::journal::{Action, Actor, Operation, Receipt, standing};
 use secateur_core::model::Unit;
 use secateur_core::savings::{self, Bills};
 use secateur_core::session::{Miss, Sent, Session};
 use secateur_core::settings::Mode;
 use secateur_core::text::{count, inline, thousands};
-
 use secateur_core::transcript::{Content, Millis};
 use serde::Serialize;
 
@@ -25,6 +24,7 @@ const MAX_REWRITES: usize = 12;
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
+    version: &'static str,
     session: String,
     directory: String,
     model: String,
@@ -39,6 +39,7 @@ pub struct Status {
     edits_waiting: bool,
     /// The model's edits that wait for approval.
     proposals: Vec<String>,
+    last_undo: Option<HostUndo>,
     requests: usize,
     window: u32,
     prompt: Prompt,
@@ -49,6 +50,24 @@ pub struct Status {
     rewrites: Vec<RewriteRow>,
     /// Estimates, by unit.
     savings: BTreeMap<Unit, Saving>,
+}
+
+/// An undo in OpenCode.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct HostUndo {
+    first_message: u32,
+    /// The model's edits and memory patches that went with those messages.
+    model_changes: usize,
+}
+
+impl HostUndo {
+    fn last_in(journal: &[Operation]) -> Option<HostUndo> {
+        let at = journal.iter().rposition(|operation| operation.action == Action::Retract)?;
+        let first_message = journal[at].anchor;
+        let went = standing(&journal[..at]).filter(|earlier| earlier.anchor > first_message);
+        Some(HostUndo { first_message, model_changes: went.filter(|gone| gone.actor == Actor::Model).count() })
+    }
 }
 
 #[derive(Serialize)]
@@ -120,9 +139,11 @@ pub fn run(desk: &Desk) -> Result<Status> {
             .into_iter()
             .map(|(unit, bills)| (unit, Saving { bills, saved: bills.saved() }))
             .collect(),
+        version: crate::VERSION,
+        last_undo: HostUndo::last_in(journal),
         on: !state.off,
         mode: desk.settings.mode,
-        profile: desk.base.profile_for(&desk.model.name, state.profile.as_deref()).0,
+        profile: desk.base.profile_for(desk.model.key(), state.profile.as_deref()).0,
         goal: crate::tools::memory::goal(desk),
         memory_tokens: state.memory.tokens(&desk.project_facts),
         memory_cap: desk.budget().checkpoint.memory,
@@ -167,7 +188,7 @@ impl Report for Status {
     fn text(&self) -> String {
         let Status { prompt, covered, .. } = self;
         let place = if self.directory.is_empty() { "an export" } else { &self.directory };
-        let mut out = format!("{} in {}\n", printable(&self.session), printable(place));
+        let mut out = format!("Secateur {}: {} in {}\n", self.version, printable(&self.session), printable(place));
         let mode = if self.on { format!("{:?} mode", self.mode).to_lowercase() } else { "switched off".to_owned() };
         out += &format!(
             "{}, {mode}, profile {}, {}\n",
@@ -205,6 +226,10 @@ impl Report for Status {
         );
         out += if self.edits_waiting { "Edits are waiting for the next rewrite.\n" } else { "" };
         out.extend(self.proposals.iter().map(|edit| format!("The model asks to {edit}: approve or reject.\n")));
+        out.extend(self.last_undo.iter().map(|HostUndo { first_message, model_changes }| {
+            let changes = count(*model_changes as u64, "change");
+            format!("OpenCode's last /undo took back m{first_message} and on, with {changes} of the model's.\n")
+        }));
         out += &format!("Cache hit rate: {}\n", self.cache_hit_rate.map_or("not reported yet".to_owned(), percent));
         out.extend(
             self.cache_misses

@@ -143,7 +143,7 @@ pub fn overview(present: &Present, host: &HostRecord, family: &Family) -> Result
         gauge: gauge(present, family)?,
         standing,
         mode: if state.off { "off".to_owned() } else { format!("{:?} mode", desk.settings.mode).to_lowercase() },
-        profile: desk.base.profile_for(&desk.model.name, state.profile.as_deref()).0,
+        profile: desk.base.profile_for(desk.model.key(), state.profile.as_deref()).0,
         goal: memory::goal(desk),
         memory: Allowance { used: state.memory.tokens(&desk.project_facts), cap: budget.checkpoint.memory },
         working_set: allowance(

@@ -224,7 +224,7 @@ impl Serving {
             let request = Request {
                 now: render.now,
                 model: &model,
-                settings: &serving.settings.for_session(&model.name, state.profile.as_deref(), state.manual),
+                settings: &serving.settings.for_session(model.key(), state.profile.as_deref(), state.manual),
                 directory: &serving.directory,
                 project_facts: &project_facts,
                 prefix: &format!("{} {} {}", serving.tools_signature, state.switched, render.prefix),

@@ -184,10 +184,10 @@ fn a_memory_fills_only_the_gaps_of_ours_and_profiles_follow() {
     home.serve(vec![("tool", json!({ "session": "ses_a", "tool": "memory", "arguments": own, "now": 0 }))]);
 
     let left = import(&home);
-    assert!(left.contains("evictionLead") && left.contains("gpt-5#high"), "{left}");
+    assert!(left.contains("evictionLead"), "{left}");
     let expected = json!({
         "memoryTokens": 20000, "defaultProfile": "lean", "profiles": { "lean": { "windowTokens": 12000 }, "bare": {} },
-        "models": { "gpt-5": { "profile": "bare" } },
+        "models": { "gpt-5": { "profile": "bare" }, "gpt-5#high": { "profile": "lean" } },
     });
     assert_eq!(settings(&home, SETTINGS), expected);
     home.resume("ses_a", &recording);
