@@ -1,10 +1,12 @@
 //! Values stored once, under the hash of their content.
 
 use std::cell::RefCell;
+use std::io::{self, Read};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zstd::bulk::Compressor;
+use zstd::zstd_safe::{DCtx, ResetDirective};
 
 use crate::{Result, Store};
 
@@ -13,6 +15,7 @@ const LEVEL: i32 = 1;
 
 thread_local! {
     static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(Compressor::default());
+    static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
 }
 
 /// A value that is ready to be stored. Making one takes no lock.
@@ -49,15 +52,25 @@ impl Store {
     }
 }
 
+/// As a stream, since the size that a damaged blob claims cannot be trusted.
+fn decompress(data: &[u8]) -> io::Result<Vec<u8>> {
+    DECOMPRESSOR.with_borrow_mut(|context| {
+        // The last blob may have failed halfway.
+        let _ = context.reset(ResetDirective::SessionOnly);
+        let mut json = Vec::with_capacity(data.len() * 4);
+        zstd::Decoder::with_context(data, context).read_to_end(&mut json).map(|_| json)
+    })
+}
+
 /// Whether a `blob.data` column still has the hash in a `blob.hash` column.
 pub fn is_intact(row: &rusqlite::Row, hash: usize, data: usize) -> bool {
     let bytes = |column| row.get_ref(column).ok()?.as_blob().ok();
-    let json = bytes(data).and_then(|data| zstd::decode_all(data).ok());
+    let json = bytes(data).and_then(|data| decompress(data).ok());
     json.zip(bytes(hash)).is_some_and(|(json, hash)| blake3::hash(&json) == *hash)
 }
 
 /// Reads a value from a `blob.data` column.
 pub fn unpack<T: DeserializeOwned>(row: &rusqlite::Row, column: usize) -> Result<T> {
     let data = row.get_ref(column)?.as_blob().map_err(rusqlite::Error::from)?;
-    Ok(serde_json::from_slice(&zstd::decode_all(data)?)?)
+    Ok(serde_json::from_slice(&decompress(data)?)?)
 }
