@@ -71,6 +71,9 @@ fn whole_number(value: &Value) -> Option<Value> {
 }
 
 fn unknown_key(name: &str, shape: &Shape, root: &Shape) -> String {
+    if let Some((outer, inner)) = name.split_once('.').filter(|(outer, _)| shape.member(outer).is_some()) {
+        return format!(r#"a dot stands for nesting; write "{outer}": {{ "{}": … }}"#, excerpt(inner));
+    }
     let here = nearest(name, shape.names().map(|name| (name, name)));
     let anywhere = nearest(name, root.all_keys());
     match (here, anywhere) {

@@ -117,6 +117,10 @@ fn unknown_keys_name_the_nearest_valid_one() {
 
 #[test]
 fn a_key_from_another_depth_is_pointed_to() {
+    assert_refused(
+        r#"{"price.input": 1}"#,
+        r#""price.input": a dot stands for nesting; write "price": { "input": … }"#,
+    );
     assert_refused(r#"{"window": 8000}"#, "window: unknown key here; did you mean models.*.window?");
     assert_refused(
         r#"{"models": {"ollama": {"tailSteps": 3}}}"#,

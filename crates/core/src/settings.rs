@@ -365,6 +365,8 @@ impl Settings {
             &self.failures.protected_tools,
         ];
         let broken = globs.into_iter().flatten().filter_map(|glob| crate::edits::guard::glob_error(glob));
-        missing.map(|name| format!("no profile is named {name:?}")).chain(broken).collect()
+        let helper = self.helper_model.iter().filter(|name| !name.contains('/'));
+        let helper = helper.map(|name| format!("helperModel: expected provider/model, found {name:?}"));
+        missing.map(|name| format!("no profile is named {name:?}")).chain(broken).chain(helper).collect()
     }
 }

@@ -64,11 +64,12 @@ fn install_doctor_and_uninstall_work_together() {
     assert!(home.run(&["install"]).stdout.contains("Registered it in ~/.config/opencode/opencode.jsonc"));
     assert!(home.run(&["doctor"]).succeeded);
 
-    home.write("project/secateur.jsonc", r#"{ "workingset": 2 }"#);
+    home.write("project/secateur.jsonc", r#"{ "workingset": 2, "helperModel": "haiku" }"#);
     let doctor = home.run(&["doctor"]);
     assert!(
         !doctor.succeeded && doctor.stdout.contains("~/project/secateur.jsonc") && doctor.stdout.contains("workingSet")
     );
+    assert!(doctor.stdout.contains(r#"helperModel: expected provider/model, found "haiku""#));
 
     home.live_through("ses_large", &sample::session_of(6, 1), 64_000);
     let mut small = sample::session_of(1, 2);
