@@ -26,7 +26,7 @@ const RULES: &[Rule] = &[
     ("commands.enabled", "true", Nothing("commands cost nothing, so they are always on")),
     ("commands.protectedTools", "", Key("protect.tools")),
     ("manualMode.enabled", "false", Converted("mode", |on| (on == true).then(|| json!("manual")))),
-    ("manualMode.automaticStrategies", "true", Nothing("in manual mode nothing is covered unasked")),
+    ("manualMode.automaticStrategies", "true", Elsewhere),
     ("turnProtection.*", "", Elsewhere),
     ("experimental.allowSubAgents", "false", Key("subagents")),
     ("experimental.customPrompts", "", Elsewhere),
@@ -116,6 +116,9 @@ fn read(search: &mut Search, name: &str, heir: Option<&str>) {
         settings::map(search, &file, &layer, &theirs, RULES);
         uses_prompts = theirs["experimental"]["customPrompts"].as_bool().unwrap_or(uses_prompts);
         turns = theirs["turnProtection"].get("turns").cloned().unwrap_or(turns);
+        if theirs["manualMode"]["automaticStrategies"] == false {
+            stop_strategies(search, &file, &layer, theirs["manualMode"]["enabled"] == true);
+        }
         if theirs["turnProtection"]["enabled"] == true {
             // What they call a turn is a step.
             search.add(&file, Piece::Setting { layer, key: vec!["tailSteps".to_owned()], value: turns.clone() });
@@ -132,6 +135,18 @@ fn read(search: &mut Search, name: &str, heir: Option<&str>) {
         if !is_inherited(&|heir| Some(states.join(heir).join(file.file_name()?))) {
             read_summaries(search, &file);
         }
+    }
+}
+
+/// Ours run in every mode, so they are switched off only for a user who stays in manual mode.
+fn stop_strategies(search: &mut Search, file: &Path, layer: &Layer, is_manual: bool) {
+    if !is_manual {
+        let why = "`duplicates.enabled` and `failures.enabled` hold in every mode";
+        return search.leave_out(file, "manualMode.automaticStrategies", why);
+    }
+    for strategy in ["duplicates", "failures"] {
+        let key = vec![strategy.to_owned(), "enabled".to_owned()];
+        search.add(file, Piece::Setting { layer: layer.clone(), key, value: json!(false) });
     }
 }
 

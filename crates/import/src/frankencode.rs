@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::Piece;
 use crate::search::Search;
-use crate::settings::Becomes::{Converted, Key};
+use crate::settings::Becomes::{Converted, Key, Nothing};
 use crate::settings::{self, Rule};
 
 /// Outside a repository, OpenCode files every session under a project at the top of the disk.
@@ -19,8 +19,19 @@ const THREADS: &str = "SELECT coalesce(nullif(project.worktree, '/'), session.di
     LEFT JOIN session ON session.id = thread.source_session_id
     ORDER BY thread.time_created, thread.id";
 
+const TOOLS: [&str; 7] = [
+    "context_edit",
+    "context_deref",
+    "context_history",
+    "thread_park",
+    "thread_list",
+    "classifier_threads",
+    "distill_threads",
+];
+
 const RULES: &[Rule] = &[
     ("tools.context_edit", "true", Converted("edits.permission", |_| Some(json!("deny")))),
+    ("tools.*", "true", Nothing("its work is part of a wider tool here, which the setting `tools` switches off whole")),
     ("permission.context_edit", "\"allow\"", Key("edits.permission")),
     ("agent.classifier.model", "", Key("helperModel")),
 ];
@@ -52,8 +63,9 @@ pub fn read(search: &mut Search) {
     }
     for (file, config) in configs {
         let permission = &config["permission"]["context_edit"];
+        let tools: Value = TOOLS.iter().map(|tool| (*tool, config["tools"][tool].clone())).collect();
         let theirs = json!({
-            "tools": { "context_edit": config["tools"]["context_edit"] },
+            "tools": tools,
             "permission": { "context_edit": if permission.is_object() { &permission["*"] } else { permission } },
             "agent": { "classifier": { "model": config["agent"]["classifier"]["model"] } },
         });
