@@ -141,7 +141,7 @@ test("keep: pins have a budget, and the objective, threads and facts can be chan
   expect(agent.checkpoint).toContain('facts: {"host":"a"}\nopen: ["y"]\n\n')
   await agent.memory("park", { title: "Slow \u001b[2J test" })
   expect(await agent.run("threads 1 deferred")).toBe("1 [deferred, medium, other] Slow [2J test")
-  expect(await agent.run("threads --status parked")).toBe("There are no side threads.")
+  expect(await agent.run("threads --status parked")).toBe("No thread has that status.")
 })
 
 test("tidy: a cheaper model does it, and an unusable answer changes nothing", async () => {
@@ -237,4 +237,53 @@ test("purge can be undone, and with --forever leaves no copy", async () => {
   expect(
     files.filter((file) => /swordfish77|hunter2secret/.test(readFileSync(join(file.parentPath, file.name), "latin1"))),
   ).toEqual([])
+})
+
+test("a mistake is answered with what would work", async () => {
+  const agent = await Agent.afterThreeTurns()
+  await agent.run("purge T1")
+  const replies = {
+    help: "See and steer the context.",
+    doctor: "only in a shell: `secateur doctor`",
+    statsu: "`/context help` lists the commands.",
+    "purge 1": "turn 1 is out of the prompt already",
+    forget: "name what to forget",
+    "forget notes": "notes is empty already",
+    "threads finished": "neither a thread's number nor a status",
+    "compress --range m17..m18": "Nothing in that range can be compressed",
+    "objective -h": "Usage:",
+    "pin 7": "Pinned 2 parts, from m7.0 to m7.1.",
+    pin: "m7.0  pinned  the assistant's message\n  m7.1  pinned  read file7.txt\n",
+    "recall parser": "m0.0 your message,",
+    "deref t1": 'm1.1 read file1.txt: "content 1.',
+  }
+  for (const [line, reply] of Object.entries(replies)) expect(await agent.run(line)).toContain(reply)
+  await agent.run("off")
+  expect(await agent.run("sweep 1")).toEndWith("the prompt changes only after `on`.")
+  expect(await agent.run("status")).toContain("the last request that Secateur managed")
+})
+
+test("prose may be quoted or hold a flag, and its summary can be exported", async () => {
+  const agent = await Agent.afterThreeTurns()
+  await agent.run('objective "Ship it"')
+  expect(await agent.run("goal")).toBe("Ship it")
+  expect(await agent.run('objective "Ship" it')).not.toContain("pays back")
+  expect(await agent.run("goal")).toBe('"Ship" it')
+
+  agent.host.answers.push('{"topic":"Reads","summary":"Nothing odd."}')
+  expect(await agent.run("compress keep the --force flag")).toStartWith("Compressed")
+  expect(JSON.stringify(agent.host.drafts)).toContain("focus on: keep the --force flag")
+  const file = join(home(), "summaries.md")
+  expect(await agent.run(`acp export ${file}`)).toBe(`Wrote ${file}`)
+  expect(readFileSync(file, "utf8")).toMatch(/\n## s1: Reads \(m1\.\.m\d+\)\n\nNothing odd\.\n$/)
+})
+
+test("threads are printed in full, and changed in either word order", async () => {
+  const agent = await Agent.afterThreeTurns()
+  const description = `${"Long. ".repeat(50)}The end.`
+  await agent.memory("park", { title: "Slow", description, relatedFiles: ["a.ts"] })
+  expect(await agent.run("threads 1")).toContain(`Slow\n${description}\nFiles: a.ts\n`)
+  expect(await agent.run("threads resolve 1")).toStartWith("1 [resolved")
+  expect(await agent.run("threads parked")).toBe("No thread has that status.")
+  expect(await agent.run("threads all")).toStartWith("1 [resolved")
 })

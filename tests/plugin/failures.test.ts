@@ -328,7 +328,7 @@ describe.each([opencode1, opencode2])("%p", (start) => {
     const chat = longChat(2)
     await host.request(chat)
     await expect(host.recall(chat, {})).rejects.toThrow("Give a query")
-    await expect(host.recall(chat, { handle: "m99.0" })).rejects.toThrow("Search with query")
+    await expect(host.recall(chat, { handle: "m99.0" })).rejects.toThrow("Give recall a query")
     await expect(host.recall(chat, { handle: "m1", offset: "end" })).rejects.toThrow("offset")
     await host.stop()
   })

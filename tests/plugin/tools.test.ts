@@ -227,3 +227,29 @@ describe("context", () => {
     expect(Object.keys((await Agent.start({ edits: { permission: "deny" } })).host.tools)).toEqual(["recall", "memory"])
   })
 })
+
+test("arguments are taken as models get them wrong", async () => {
+  const agent = await Agent.afterThreeTurns()
+  const items = '[{"target":"m1..m2","text":"Two reads."}]'
+  expect(await agent.tool("context", { action: "Compress", items })).toStartWith("Queued: compress m1..m2")
+  expect(await agent.tool("context", { action: "checkout", target: 0 })).toStartWith("The head is at 0")
+  expect(await agent.tool("recall", { handle: "m1.1", limit: "9" })).toEndWith("]\ncontent 1")
+  expect(await agent.tool("recall", { handle: "m1.1", limit: "[]" })).toContain('limit: invalid type: string "[]"')
+
+  await agent.memory("patch", { facts: { "a.b": "c" }, open: ["one", "two"] })
+  for (const [key, value] of Object.entries({ "facts.a.b": '"c"', "open.2": '"two"' }))
+    expect(await agent.memory("read", { key })).toBe(value)
+  await agent.memory("park", { title: "Slow" })
+  expect(await agent.memory("park", { title: "slow" })).toStartWith("refused: That is parked already: 1 [")
+  expect(await agent.memory("resolve")).toStartWith("refused: Give data the id")
+  expect(await agent.memory("resolve", { id: "1" })).toStartWith("1 [resolved")
+  expect(await agent.memory("threads", { status: "all" })).toStartWith("1 [resolved")
+})
+
+test("recall lists the parts of a turn or a range, a page at a time", async () => {
+  const agent = await Agent.start()
+  await agent.turn("Read on.", 32, 1)
+  const handles = async (handle: string) => (await agent.tool("recall", { handle })).match(/^m\d+\.\d/gm)
+  expect(await handles("m2..m1")).toEqual(["m1.0", "m1.1", "m2.0", "m2.1"])
+  expect(await agent.tool("recall", { handle: "t1" })).toMatch(/^m0\.0 the user's[\s\S]*The rest is m30\.\.m32\.\n$/)
+})

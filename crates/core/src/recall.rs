@@ -52,7 +52,7 @@ pub enum Target {
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0} is not a handle. Give one that you were shown, such as m12.1, or search with query.")]
+#[error("{0} is not a handle. Give one that you were shown, such as m12.1, or give recall a query.")]
 pub struct BadHandle(String);
 
 impl FromStr for Handle {
@@ -206,7 +206,7 @@ pub fn outline(parts: &[Found]) -> String {
 }
 
 /// Each hit on a line that starts with its handle, then the line of it that matches best.
-pub fn hit_list(query: &str, hits: &[Found]) -> String {
+pub fn hit_list(query: &str, hits: &[Found], label: impl Fn(&Content) -> String) -> String {
     if hits.is_empty() {
         return format!("Nothing folded matches {}. Try fewer or other words.", excerpt(query, 100));
     }

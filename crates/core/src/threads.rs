@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::inline;
+use crate::text::{inline, terminal_safe};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -12,6 +12,7 @@ pub struct Thread {
     pub description: String,
     pub priority: Priority,
     pub category: Category,
+    #[serde(alias = "relatedFiles")]
     pub files: Vec<String>,
     pub status: Status,
     /// The session that it came up in.
@@ -46,18 +47,28 @@ pub enum Status {
     #[default]
     Parked,
     Investigating,
+    #[serde(alias = "resolve", alias = "done")]
     Resolved,
     Deferred,
 }
 
 impl Thread {
-    pub fn line(&self) -> String {
+    fn heading(&self) -> String {
         let labels = serde_json::json!([self.status, self.priority, self.category])
             .to_string()
             .replace('"', "")
             .replace(',', ", ");
+        format!("{} {labels} {}", self.id, inline(&self.title, 120))
+    }
+
+    pub fn line(&self) -> String {
         let details = [self.description.clone(), self.files.join(" ")].into_iter().filter(|detail| !detail.is_empty());
-        let details: String = details.map(|detail| format!(" - {}", inline(&detail, 200))).collect();
-        format!("{} {labels} {}{details}", self.id, inline(&self.title, 120))
+        self.heading() + &details.map(|detail| format!(" - {}", inline(&detail, 200))).collect::<String>()
+    }
+
+    pub fn in_full(&self) -> String {
+        let details = [("", &self.description), ("Files: ", &self.files.join(", ")), ("From session ", &self.session)];
+        let details = details.iter().filter(|(_, text)| !text.is_empty());
+        self.heading() + &details.map(|(name, text)| format!("\n{name}{}", terminal_safe(text))).collect::<String>()
     }
 }

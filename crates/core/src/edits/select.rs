@@ -44,7 +44,7 @@ pub struct Selector<'a> {
 impl Selector<'_> {
     pub fn select(&self, target: &str) -> Result<Selection, Error> {
         let target = target.trim();
-        let dashed = || target.split_once(['-', '–']).filter(|(a, b)| [a, b].iter().all(|end| is_numbered(end.trim())));
+        let dashed = || numbered_ends(target, "-").or_else(|| numbered_ends(target, "–"));
         let ends = target.split_once("..").filter(|(a, b)| !a.ends_with('/') && !b.starts_with('/')).or_else(dashed);
         let range =
             ends.map(|(a, b)| Ok((self.messages(&self.single(a.trim())?)?, self.messages(&self.single(b.trim())?)?)));
@@ -141,6 +141,16 @@ impl Selector<'_> {
         let found = by_subject.or_else(|| by_body(false)).or_else(|| by_body(true));
         found.map(|(id, _)| Selection::Part(*id)).ok_or_else(|| Error::NoMatch(excerpt(target, 80)))
     }
+}
+
+/// Whether `target` is a turn, or a range between numbered ends.
+pub fn is_span(target: &str) -> bool {
+    target.starts_with('t') && is_numbered(target)
+        || ["..", "-", "–"].iter().any(|between| numbered_ends(target, between).is_some())
+}
+
+fn numbered_ends<'a>(target: &'a str, between: &str) -> Option<(&'a str, &'a str)> {
+    target.split_once(between).filter(|(a, b)| [a, b].iter().all(|end| is_numbered(end.trim())))
 }
 
 fn is_numbered(text: &str) -> bool {

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use secateur_core::text::{inline, thousands};
-
+use secateur_core::text::thousands;
 use secateur_core::transcript::{Content, Source};
 use serde::Serialize;
 
 use super::Report;
-use super::format::{percent, table};
+use super::format::{percent, short_path, table};
 use crate::desk::Desk;
 
 const MAX_ROWS: usize = 10;
@@ -20,6 +19,8 @@ pub struct Consumers {
     categories: Vec<Share>,
     tools: Vec<Share>,
     files: Vec<Share>,
+    #[serde(skip)]
+    directory: String,
 }
 
 #[derive(Serialize)]
@@ -49,7 +50,8 @@ pub fn fixed_shares(desk: &Desk, mut left: u32) -> Vec<(String, u32)> {
         left -= tokens;
         (name, tokens)
     };
-    [ours].into_iter().chain(system).chain([("tool definitions".to_owned(), u32::MAX)]).map(share).collect()
+    let rest = if desk.row.traffic.system.is_empty() { "system prompt and tools" } else { "tool definitions" };
+    [ours].into_iter().chain(system).chain([(rest.to_owned(), u32::MAX)]).map(share).collect()
 }
 
 pub fn run(desk: &Desk) -> Consumers {
@@ -85,7 +87,7 @@ pub fn run(desk: &Desk) -> Consumers {
         shares.sort_by_key(|share| std::cmp::Reverse(share.tokens));
         shares
     });
-    Consumers { total, categories, tools, files }
+    Consumers { total, categories, tools, files, directory: desk.row.directory.clone() }
 }
 
 impl Report for Consumers {
@@ -98,7 +100,8 @@ impl Report for Consumers {
         let sections =
             sections.into_iter().filter(|(_, shares, _)| !shares.is_empty()).map(|(heading, shares, most)| {
                 let row = |Share { name, tokens }: &Share| {
-                    vec![thousands(*tokens), percent(f64::from(*tokens) / f64::from(self.total)), inline(name, 90)]
+                    let share = percent(f64::from(*tokens) / f64::from(self.total));
+                    vec![thousands(*tokens), share, short_path(&self.directory, name)]
                 };
                 format!("\n{heading}:\n{}", table("rrl", &shares.iter().take(most).map(row).collect::<Vec<_>>()))
             });

@@ -55,7 +55,7 @@ pub fn manual(desk: &mut Desk, switch: Option<Switch>) -> Result<Outcome> {
         desk.commit(Actor::Host, Action::Manual { on: is_on })?;
     }
     let message = if is_on {
-        "Manual mode is on: only you cover, and OpenCode's compaction is the backstop."
+        "Manual mode is on: nothing is folded unasked, the model cannot edit, and OpenCode's compaction is the backstop."
     } else {
         "Manual mode is off."
     };
@@ -114,13 +114,19 @@ pub struct PurgeArgs {
 }
 
 pub fn purge(place: &Place, desk: &mut Desk, args: &PurgeArgs, given: Given) -> Result<Outcome> {
-    let turn = args.turn.trim_start_matches('t').parse().ok();
+    let turn = args.turn.trim_start_matches(['t', 'T']).parse().ok();
     let turns = desk.session.turns();
     let (turn, messages) = turn
         .and_then(|turn| Some((turn, desk.session.turn(turn)?)))
         .with_context(|| format!("give a turn from 1 to {turns}"))?;
     let edit = drop_with_words(desk, messages.clone())?;
     if !args.forever {
+        let keeps = &desk.session.state().edits.keeps;
+        if desk.session.state().edits.hides_words(messages.start)
+            && keeps.keys().all(|id| !messages.contains(&id.message))
+        {
+            bail!("turn {turn} is out of the prompt already");
+        }
         return apply_edit(desk, edit, &format!("Turn {turn} is out of the prompt. `undo` brings it back."));
     }
     if !given.confirmed {

@@ -8,23 +8,24 @@ use secateur_core::edits::guard::{Guard, globs};
 use secateur_core::edits::select::{Among, Selection};
 use secateur_core::edits::{Edit, Keep, With};
 use secateur_core::journal::{Action, Actor};
-use secateur_core::recall::label;
-use secateur_core::text::{count, inline, thousands};
+use secateur_core::text::{count, thousands};
 use secateur_core::transcript::{Call, Content, Outcome as CallOutcome, PartId};
 use serde_json::{Value, json};
 
-use super::format::{amount, table};
-use super::{Outcome, Words, said};
+use super::format::{amount, describe, table};
+use super::{Outcome, Target, said};
 use crate::desk::{Desk, Preview};
 
 /// A stub would take about as much.
 const SMALLEST_TOKENS: u32 = 50;
 const MAX_ROWS: usize = 20;
+/// Hardly a session goes on for longer.
+const MAX_PAYBACK_REQUESTS: f64 = 1_000.0;
 
 #[derive(clap::Args)]
 pub struct CropArgs {
     #[command(flatten)]
-    target: Words,
+    target: Target,
     /// Only the largest unprotected result before this turn; --min-tokens and --older-than do not apply
     #[arg(long, conflicts_with_all = ["auto", "words"])]
     top: bool,
@@ -56,7 +57,7 @@ pub fn effect(Preview { receipt, saved, .. }: &Preview) -> String {
         thousands(receipt.tokens_after)
     );
     let price = amount(receipt.price, receipt.unit);
-    match (receipt.price > 0.0, receipt.saving_per_request > 0.0) {
+    match (receipt.price > 0.0, receipt.saving_per_request * MAX_PAYBACK_REQUESTS >= receipt.price) {
         _ if *saved == 0 => "The prompt stays as it is.".to_owned(),
         (false, _) => format!("{sizes} The cache is cold, so the rewrite is free."),
         (true, true) => format!(
@@ -172,7 +173,7 @@ fn listing(desk: &Desk, edit: &Edit) -> (String, Value) {
     let Edit::Cover { parts, .. } = edit else { return (format!("  {}\n", edit.describe()), json!([])) };
     let described = parts.iter().filter_map(|id| {
         let tokens = desk.tokens(desk.session.live().get(&id.message)?.part_load(id.ordinal).body.tokens);
-        Some(vec![id.to_string(), thousands(tokens), inline(&label(desk.session.content(*id)?), 80)])
+        Some(vec![id.to_string(), thousands(tokens), describe(desk, desk.session.content(*id)?)])
     });
     let more = if parts.len() > MAX_ROWS { format!("  and {} more\n", parts.len() - MAX_ROWS) } else { String::new() };
     (
@@ -205,7 +206,7 @@ pub fn crop(desk: &mut Desk, args: &CropArgs) -> Result<Outcome> {
     let parts = chosen_results(desk, args)?;
     if parts.is_empty() {
         let hint = if args.top {
-            "The current turn and each tool's newest result are protected."
+            "The current turn and each tool's newest result are protected; `sweep` takes those too."
         } else {
             "Try --top, or a lower --min-tokens or --older-than."
         };

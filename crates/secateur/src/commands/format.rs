@@ -1,8 +1,38 @@
-//! Numbers and tables for a terminal.
+//! Numbers, names and tables for a terminal.
 
-use secateur_core::transcript::Millis;
+use secateur_core::recall::label;
+use secateur_core::text::{char_offset, inline};
+use secateur_core::transcript::{Content, Millis, Source};
 pub use secateur_insights::figures::{amount, percent};
 use unicode_width::UnicodeWidthStr;
+
+use crate::desk::Desk;
+
+const NAME_CHARS: usize = 80;
+
+/// What a part is, for the user. The model's `label` has "your" the other way round.
+pub fn describe(desk: &Desk, content: &Content) -> String {
+    match content {
+        Content::Call(call) if call.files.contains(&call.subject) => {
+            format!("{} {}", inline(&call.tool, 40), short_path(&desk.row.directory, &call.subject))
+        }
+        Content::Call(call) => inline(&format!("{} {}", call.tool, call.subject), NAME_CHARS),
+        Content::Text(Source::User, _) => "your message".to_owned(),
+        Content::Text(Source::Assistant, _) => "the assistant's message".to_owned(),
+        Content::Reasoning(_) => "the assistant's reasoning".to_owned(),
+        other => label(other),
+    }
+}
+
+/// Relative to `directory`, and cut from the start, since it is the end that tells paths apart.
+pub fn short_path(directory: &str, path: &str) -> String {
+    let below = path.strip_prefix(directory).filter(|_| !directory.is_empty());
+    let path = inline(below.and_then(|below| below.strip_prefix(['/', '\\'])).unwrap_or(path), usize::MAX);
+    match path.chars().count().saturating_sub(NAME_CHARS) {
+        0 => path,
+        excess => format!("…{}", &path[char_offset(&path, excess)..]),
+    }
+}
 
 pub fn local_time(time: Millis) -> String {
     let local =
@@ -27,4 +57,16 @@ pub fn table(align: &str, rows: &[Vec<String>]) -> String {
         format!("  {}\n", cells.collect::<Vec<_>>().join("  ").trim_end())
     };
     rows.iter().map(line).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_keeps_its_end() {
+        assert_eq!([short_path("/p", "/p/src/a.ts"), short_path("/p", "/pp/a.ts")], ["src/a.ts", "/pp/a.ts"]);
+        let long = format!("C:\\{}\\a.ts", "é".repeat(100));
+        assert_eq!(short_path("", &long), format!("…{}\\a.ts", "é".repeat(75)));
+    }
 }

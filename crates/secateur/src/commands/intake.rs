@@ -10,7 +10,7 @@ use serde_json::{Map, json};
 
 use super::format::wrote;
 use super::subject::Subject;
-use super::{Outcome, Place, said};
+use super::{Outcome, Place, said, unquoted};
 use crate::desk::{self, Desk};
 use crate::folder::Folder;
 use crate::survival::{Brief, summary};
@@ -23,7 +23,10 @@ const RECORDED_CHARS: usize = 300;
 #[derive(clap::Args)]
 pub struct Args {
     /// The request
-    #[arg(long, value_name = "TEXT", required = true, num_args = 1.., allow_negative_numbers = true)]
+    #[arg(value_name = "TEXT", required_unless_present = "prompt", conflicts_with = "prompt")]
+    request: Vec<String>,
+    /// Another way to give the request
+    #[arg(long, value_name = "TEXT", num_args = 1.., allow_negative_numbers = true)]
     prompt: Vec<String>,
     /// Decide it yourself
     #[arg(long, default_value = "auto", value_parser = ["auto", "new_task", "continue_task", "pivot_task", "ambiguous"])]
@@ -42,7 +45,7 @@ pub struct Args {
 }
 
 pub fn run(place: &Place, settings: &Settings, args: &Args, current: Option<&str>) -> Result<Outcome> {
-    let prompt = args.prompt.join(" ");
+    let prompt = unquoted(&[args.request.as_slice(), &args.prompt].concat().join(" ")).to_owned();
     let brief = args.subject.brief(place, current)?;
     let decision = decide(&prompt, brief.as_ref(), &args.mode);
     let trusted = if decision.confidence < CONFIDENT { Mode::Ambiguous } else { decision.mode };

@@ -1,16 +1,14 @@
-//! Commands about what lasts: pins, the goal, side threads and the memory.
+//! Commands about what lasts: pins, the goal and the memory.
 
 use anyhow::{Context, Result, bail};
 use secateur_core::edits::select::Among;
 use secateur_core::edits::{Edit, Keep};
 use secateur_core::journal::Actor;
-use secateur_core::recall::label;
-use secateur_core::text::{inline, thousands};
-use secateur_core::threads::{Status, Thread};
+use secateur_core::text::thousands;
 use serde_json::{Map, Value, json};
 
 use super::cut::apply_edit;
-use super::format::table;
+use super::format::{describe, table};
 use super::{Outcome, said};
 use crate::desk::Desk;
 use crate::tools::memory;
@@ -21,8 +19,9 @@ pub fn pin(desk: &mut Desk, target: &str) -> Result<Outcome> {
     }
     let parts = desk.parts(&desk.select(target, Among::All)?)?;
     let what = match parts.as_slice() {
-        [(id, content)] => format!("{id}, {}", inline(&label(content), 80)),
-        parts => format!("{} parts", parts.len()),
+        [(id, content)] => format!("{id}, {}", describe(desk, content)),
+        [(first, _), .., (last, _)] => format!("{} parts, from {first} to {last}", parts.len()),
+        [] => bail!("there is nothing there"),
     };
     apply_edit(desk, Edit::Pin(parts.into_iter().map(|(id, _)| id).collect()), &format!("Pinned {what}."))
 }
@@ -31,7 +30,7 @@ fn list_pins(desk: &Desk) -> Result<Outcome> {
     let (edits, live) = (&desk.session.state().edits, desk.session.live());
     let rows = edits.keeps.iter().filter_map(|(id, (keep, _))| {
         let kind = if *keep == Keep::Pinned { "pinned" } else { "restored" };
-        Some(vec![id.to_string(), kind.to_owned(), inline(&label(desk.session.content(*id)?), 80)])
+        Some(vec![id.to_string(), kind.to_owned(), describe(desk, desk.session.content(*id)?)])
     });
     let rows: Vec<_> = rows.collect();
     let usage =
@@ -69,10 +68,17 @@ pub fn objective(desk: &mut Desk, text: &str) -> Result<Outcome> {
 
 /// `entry` is a key, `key.name` in a map, or `key.N` in a list, counting from one.
 pub fn forget(desk: &mut Desk, entry: &str) -> Result<Outcome> {
+    if entry.is_empty() {
+        bail!("name what to forget, such as notes, facts.port or open.2; `memory` shows what there is");
+    }
     let (key, name) = entry.split_once(['.', ' ']).map_or((entry, None), |(key, name)| (key, Some(name)));
     let value = match (memory::read(desk, Some(key))?, name) {
         (_, None) if key == secateur_core::memory::PROJECT => {
             bail!("name one fact, as in project.NAME; other sessions rely on them")
+        }
+        (value, None) if [json!(""), json!([]), json!({})].contains(&value) => bail!("{key} is empty already"),
+        (_, None) if key == "goal" && desk.session.state().memory.goal.is_empty() => {
+            bail!("the goal is your first request; `objective TEXT` sets another")
         }
         (_, None) => Some(Value::Null),
         (Value::Object(entries), Some(name)) => entries.contains_key(name).then(|| json!({ name: null })),
@@ -85,34 +91,4 @@ pub fn forget(desk: &mut Desk, entry: &str) -> Result<Outcome> {
         _ => None,
     };
     patch(desk, key, value.with_context(|| format!("{key} has no such entry; `memory {key}` shows it"))?, "Forgotten.")
-}
-
-#[derive(clap::Args)]
-pub struct ThreadsArgs {
-    /// A thread to change
-    #[arg(requires = "new_status")]
-    id: Option<u32>,
-    /// parked, investigating, resolved or deferred
-    #[arg(value_name = "STATUS", value_parser = status)]
-    new_status: Option<Status>,
-    /// List only the threads with this status
-    #[arg(long, value_parser = status)]
-    status: Option<Status>,
-}
-
-fn status(text: &str) -> Result<Status, serde_json::Error> {
-    serde_json::from_value(text.into())
-}
-
-pub fn threads(desk: &mut Desk, args: &ThreadsArgs) -> Result<Outcome> {
-    let mut threads = match args.id.zip(args.new_status) {
-        Some((id, status)) => vec![memory::set_status(desk, Actor::User, id, status)?],
-        None => desk.store.threads(&desk.project)?,
-    };
-    threads.retain(|thread| args.status.is_none_or(|status| thread.status == status));
-    let lines: Vec<_> = threads.iter().map(Thread::line).collect();
-    said(
-        if lines.is_empty() { "There are no side threads.".to_owned() } else { lines.join("\n") },
-        json!({ "threads": threads }),
-    )
 }

@@ -9,14 +9,12 @@ use secateur_core::text::{count, inline};
 use serde_json::json;
 
 use super::cut::apply;
-use super::format::{local_time, table, wrote};
+use super::format::{local_time, table};
 use super::{Given, Outcome, Place, said};
 use crate::desk::Desk;
-use crate::folder::Folder;
 use crate::tree::{Family, HostRecord, Member, record};
 
 const EXPORT_NAME: &str = "secateur-decisions.md";
-const EXPORT_TITLE: &str = "<!-- Written by Secateur's `decisions --export`, which replaces this file. -->\n";
 
 #[derive(clap::Args)]
 pub struct MergeArgs {
@@ -138,11 +136,5 @@ fn export(path: &std::path::Path, records: &[Landed]) -> Result<Outcome> {
     if texts.is_empty() {
         bail!("No branch has been merged into this session, so there is nothing to export.");
     }
-    let name = path.file_name().and_then(|name| name.to_str()).context("name a file to write")?;
-    let folder = Folder::chosen(path.parent().unwrap_or(path))?;
-    if folder.read(name)?.is_some_and(|text| !text.starts_with(EXPORT_TITLE.trim_end())) {
-        bail!("{} is not an export of decisions, so it is left alone; name another file", path.display());
-    }
-    let path = folder.write(name, format!("{EXPORT_TITLE}\n{}", texts.join("\n")))?;
-    said(wrote(std::slice::from_ref(&path)), json!({ "path": path }))
+    super::export::write(path, "decisions", &texts)
 }

@@ -8,6 +8,7 @@ mod carry_on;
 pub(crate) mod consumers;
 mod control;
 pub(crate) mod cut;
+mod export;
 mod format;
 mod guard;
 mod heartbeat;
@@ -27,6 +28,8 @@ mod shell;
 pub mod slash;
 mod status;
 mod subject;
+mod summaries;
+mod threads;
 mod tidy;
 pub(crate) mod undo;
 mod upkeep;
@@ -37,9 +40,11 @@ use anyhow::Result;
 use clap::Subcommand;
 use secateur_core::settings::Settings;
 use secateur_setup::Paths;
+use secateur_store::Store;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::config;
 use crate::desk::Desk;
 pub use branch::Fork;
 pub(crate) use format::{amount, local_time};
@@ -73,23 +78,27 @@ enum OnSession {
     Status,
     /// Show what fills the prompt, by category, tool and file
     Consumers,
-    /// Print the model's memory, or one key of it
+    /// Print the model's memory, or one key or entry of it
     Memory { key: Option<String> },
     /// List the edits, undone ones too
+    #[command(alias = "log")]
     History {
         /// Show every line of edits
         #[arg(long)]
         tree: bool,
     },
+    /// List the summaries, or export them
+    Summaries(summaries::Args),
     /// Explain the last cache miss
     Why,
     /// Print HEARTBEAT_OK, or one problem and one action
     Heartbeat,
 
     /// Take large results, or a turn, out of the prompt
+    #[command(alias = "hide")]
     Crop(cut::CropArgs),
     /// Take out the results since your last message, or the last N
-    Sweep { n: Option<usize> },
+    Sweep { n: Option<std::num::NonZeroUsize> },
     /// Fold with the next request, whatever it costs
     Now,
     /// Have a model summarise the older steps
@@ -104,22 +113,24 @@ enum OnSession {
     /// Put a decompressed summary back; bare, list those
     Recompress { n: Option<restore::SummaryNumber> },
     /// Bring a part or a range back into the prompt
-    Restore(Words),
+    #[command(alias = "unhide")]
+    Restore(Target),
     /// End every cover and mark
     Reset,
     /// Search what is covered
     Recall(Words),
-    /// Print what a hash or a handle names
-    Deref { hash: String },
+    /// Print what a hash or a handle names, or list the parts of a turn or a range
+    Deref { handle: String },
 
     /// Keep a part or a range through folds, while the window has room; bare, list the pins
-    Pin(Words),
+    Pin(Target),
     /// Let a pinned or restored part be folded again
-    Unpin(Words),
+    Unpin(Target),
     /// Print the session's goal, or set it
+    #[command(alias = "goal")]
     Objective(Words),
-    /// List the project's side threads, or change one's status
-    Threads(keep::ThreadsArgs),
+    /// List the project's side threads, print one, or change its status
+    Threads(threads::Args),
     /// Delete a key or an entry of the memory, such as facts.port or project.port
     Forget(Words),
     /// Write the task, the memory and your constraints to files that you can edit
@@ -159,7 +170,6 @@ enum OnSession {
     Reject,
 }
 
-/// Free text, or a target: a handle, a turn such as t3, a tool name, a path or quoted text.
 #[derive(clap::Args)]
 struct Words {
     #[arg(value_name = "TEXT", allow_negative_numbers = true)]
@@ -170,6 +180,25 @@ impl Words {
     fn text(&self) -> String {
         self.words.join(" ")
     }
+}
+
+#[derive(clap::Args)]
+struct Target {
+    /// A handle (m12.1), a turn (t3), a range (m10..m40), a tool name, a path or quoted words
+    #[arg(value_name = "TARGET", allow_negative_numbers = true)]
+    words: Vec<String>,
+}
+
+impl Target {
+    fn text(&self) -> String {
+        self.words.join(" ")
+    }
+}
+
+/// No shell takes the quotation marks off what is typed into OpenCode's prompt.
+fn unquoted(text: &str) -> &str {
+    let within = |mark: char| text.strip_prefix(mark)?.strip_suffix(mark).filter(|inner| !inner.contains(mark));
+    within('"').or_else(|| within('\'')).unwrap_or(text)
 }
 
 /// What a command has to say.
@@ -260,18 +289,37 @@ impl General {
 }
 
 impl OnSession {
+    /// For a caller that has no session, which is an error unless the command is about the project.
+    fn run_on_project(&self, place: &Place, no_session: anyhow::Error) -> Result<Outcome> {
+        let OnSession::Threads(args) = self else { return Err(no_session) };
+        let store = Store::open_existing(&place.paths.data_dir())?;
+        threads::run(store.as_ref(), &config::project(&place.directory.to_string_lossy()), args)
+    }
+
     fn run(&self, place: &Place, desk: &mut Desk, given: Given) -> Result<Outcome> {
+        let mut outcome = self.dispatch(place, desk, given)?;
+        if let Outcome::Done(reply) = &mut outcome
+            && desk.session.state().off
+            && reply.json["applied"] == true
+        {
+            reply.text += "\nSecateur is off in this session, so the prompt changes only after `on`.";
+        }
+        Ok(outcome)
+    }
+
+    fn dispatch(&self, place: &Place, desk: &mut Desk, given: Given) -> Result<Outcome> {
         use OnSession::*;
         match self {
             Status => done(&status::run(desk)?),
             Consumers => done(&consumers::run(desk)),
             Memory { key } => see::memory(desk, key.as_deref()),
             History { tree } => see::history(desk, *tree),
+            Summaries(args) => summaries::run(place, desk, args),
             Why => see::why(desk),
             Heartbeat => done(&heartbeat::run(place, desk)?),
             Guard(args) => guard::run(place, desk, args),
             Crop(args) => cut::crop(desk, args),
-            Sweep { n } => cut::sweep(desk, *n),
+            Sweep { n } => cut::sweep(desk, n.map(usize::from)),
             Now => cut::now(desk),
             Compress(args) => tidy::compress(desk, args, given),
             Undo => undo::undo(desk),
@@ -281,11 +329,11 @@ impl OnSession {
             Restore(target) => restore::restore(desk, &target.text()),
             Reset => restore::reset(desk),
             Recall(query) => restore::recall(desk, &query.text()),
-            Deref { hash } => restore::deref(desk, hash),
+            Deref { handle } => restore::deref(desk, handle),
             Pin(target) => keep::pin(desk, &target.text()),
             Unpin(target) => keep::unpin(desk, &target.text()),
-            Objective(text) => keep::objective(desk, &text.text()),
-            Threads(args) => keep::threads(desk, args),
+            Objective(text) => keep::objective(desk, unquoted(&text.text())),
+            Threads(args) => threads::run(Some(desk.store), &desk.project, args),
             Forget(entry) => keep::forget(desk, &entry.text()),
             Branch(args) => branch::branch(place, desk, args, given),
             Merge(args) => merge::merge(place, desk, args, given),

@@ -6,7 +6,7 @@ pub fn translate(words: Vec<&str>) -> Vec<&str> {
         ["acp" | "dcp"] => vec!["help"],
         ["acp" | "dcp", "context"] => vec!["status"],
         ["acp" | "dcp", "manual"] => vec!["manual", "toggle"],
-        ["acp" | "dcp", "compress", focus @ ..] => [&["compress", "--"], focus].concat(),
+        ["acp" | "dcp", "export", path @ ..] => [&["summaries", "--export"], path].concat(),
         ["acp" | "dcp", verb @ ("decompress" | "recompress"), block] => vec![verb, block.trim_start_matches('b')],
         ["acp" | "dcp" | "ctree", same @ ..] => same.to_vec(),
         _ => words,

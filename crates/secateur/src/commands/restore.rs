@@ -1,20 +1,17 @@
 //! Commands that bring things back. What is restored is not folded again unasked.
 
 use anyhow::{Context, Result, bail};
+use secateur_core::edits::Edit;
 use secateur_core::edits::select::{Among, Selection};
-use secateur_core::edits::{Edit, range_handle};
 use secateur_core::recall::{self, Arguments};
-use secateur_core::text::{inline, thousands};
 use serde_json::json;
 
 use super::cut::apply_edit;
-use super::format::table;
-use super::{Outcome, said};
+use super::format::describe;
+use super::{Outcome, said, summaries};
 use crate::desk::Desk;
 use crate::quote::media_lines;
 use crate::tools;
-
-const MAX_ROWS: usize = 40;
 
 /// `2` or `s2`.
 #[derive(Clone, Copy)]
@@ -24,44 +21,17 @@ impl std::str::FromStr for SummaryNumber {
     type Err = std::num::ParseIntError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim_start_matches('s').parse().map(SummaryNumber)
+        text.trim_start_matches(['s', 'S']).parse().map(SummaryNumber)
     }
-}
-
-fn list_summaries(desk: &Desk, decompressed: bool) -> Result<Outcome> {
-    let edits = &desk.session.state().edits;
-    let summaries = edits.drops.iter().rev().filter(|drop| drop.decompressed == decompressed);
-    let summaries =
-        summaries.filter_map(|drop| Some((drop.number?, drop.dropped.summary.as_ref()?, drop))).take(MAX_ROWS);
-    let (mut rows, mut listed) = (Vec::new(), Vec::new());
-    for (number, summary, drop) in summaries.collect::<Vec<_>>().into_iter().rev() {
-        let (range, tokens, inside) = (
-            range_handle(&drop.dropped.messages),
-            desk.tokens(summary.tokens),
-            edits.enclosing(drop).and_then(|outer| outer.number),
-        );
-        let nesting = inside.map_or(String::new(), |outer| format!(" (inside s{outer})"));
-        rows.push(vec![
-            format!("s{number}"),
-            range.clone(),
-            format!("{} tokens", thousands(tokens)),
-            inline(&summary.topic, 60) + &nesting,
-        ]);
-        listed.push(
-            json!({ "number": number, "range": range, "tokens": tokens, "topic": summary.topic, "inside": inside }),
-        );
-    }
-    let none = if decompressed { "No summary is decompressed." } else { "There are no summaries." };
-    said(if rows.is_empty() { none.to_owned() } else { table("llrl", &rows) }, json!({ "summaries": listed }))
 }
 
 pub fn decompress(desk: &mut Desk, number: Option<SummaryNumber>) -> Result<Outcome> {
-    let Some(SummaryNumber(number)) = number else { return list_summaries(desk, false) };
+    let Some(SummaryNumber(number)) = number else { return summaries::list(desk, false) };
     apply_edit(desk, desk.session.state().edits.decompress(number)?, &format!("Decompressed s{number}."))
 }
 
 pub fn recompress(desk: &mut Desk, number: Option<SummaryNumber>) -> Result<Outcome> {
-    let Some(SummaryNumber(number)) = number else { return list_summaries(desk, true) };
+    let Some(SummaryNumber(number)) = number else { return summaries::list(desk, true) };
     desk.session
         .state()
         .edits
@@ -94,14 +64,20 @@ pub fn recall(desk: &Desk, query: &str) -> Result<Outcome> {
         bail!("give some words, a path or an identifier to search for");
     }
     let hits = tools::recall::search(desk, query, Arguments::default().hits())?;
-    let listed = hits
-        .iter()
-        .map(|hit| json!({ "handle": hit.handle.to_string(), "hash": hit.hash, "label": recall::label(&hit.content) }));
-    said(recall::hit_list(query, &hits), json!({ "hits": listed.collect::<Vec<_>>() }))
+    let listed = hits.iter().map(
+        |hit| json!({ "handle": hit.handle.to_string(), "hash": hit.hash, "label": describe(desk, &hit.content) }),
+    );
+    said(
+        recall::hit_list(query, &hits, |content| describe(desk, content)),
+        json!({ "hits": listed.collect::<Vec<_>>() }),
+    )
 }
 
-pub fn deref(desk: &Desk, hash: &str) -> Result<Outcome> {
-    let parts = tools::recall::find(desk, &hash.parse()?)?;
+pub fn deref(desk: &Desk, handle: &str) -> Result<Outcome> {
+    if let Some(outline) = tools::recall::outline_of_span(desk, handle, |content| describe(desk, content))? {
+        return said(outline, json!({}));
+    }
+    let parts = tools::recall::find(desk, &handle.parse()?)?;
     let texts: Vec<_> =
         parts.iter().map(|part| recall::document(&part.content) + &media_lines(&part.content)).collect();
     let handles: Vec<_> = parts.iter().map(|part| part.handle.to_string()).collect();

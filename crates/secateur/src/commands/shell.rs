@@ -85,9 +85,14 @@ pub fn grammar() -> clap::Command {
     Cli::command().mut_subcommands(with_choice)
 }
 
+/// `secateur context status` is taken for `secateur status`, since OpenCode has it as `/context status`.
+fn arguments() -> impl Iterator<Item = std::ffi::OsString> {
+    std::env::args_os().enumerate().filter(|(at, word)| *at != 1 || word != "context").map(|(_, word)| word)
+}
+
 pub fn main() -> ExitCode {
     use clap::FromArgMatches;
-    let matches = grammar().get_matches();
+    let matches = grammar().get_matches_from(arguments());
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let choice = || Choice::from_arg_matches(matches.subcommand().map_or(&matches, |(_, matches)| matches));
     match run(cli, choice) {
@@ -197,7 +202,10 @@ fn tree(place: &Place, choice: &Choice) -> Result<()> {
 }
 
 fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Outcome> {
-    let (store, alias, settings) = chosen(place, choice, newest_export(place, &choice.file)?)?;
+    let (store, alias, settings) = match chosen(place, choice, newest_export(place, &choice.file)?) {
+        Err(none) if choice.session.is_none() && choice.file.is_empty() => return command.run_on_project(place, none),
+        chosen => chosen?,
+    };
     let mut given = Given { confirmed: choice.yes, draft: None };
     loop {
         let outcome = desk::retrying(|| {
@@ -213,6 +221,7 @@ fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Out
                         json!({ "queued": true }),
                     )
                 }
+                Outcome::Draft { .. } => bail!("that needs a model, and none can be asked about an export"),
                 outcome => Ok(outcome),
             }
         })?;

@@ -1,6 +1,7 @@
 //! The grammar as `/context …` in OpenCode.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, anyhow, bail};
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Parser, Subcommand};
 use secateur_core::settings::Settings;
 use secateur_core::transcript::Millis;
@@ -27,6 +28,7 @@ pub const ALIASES: [(&str, &str); 10] = [
 /// The commands that read the host's history. They get an engine of their own, so that no request waits for them.
 pub const SCANS: [&str; 5] = ["insights", "budget", "optimize-context", "rescue", "intake"];
 
+/// See and steer the context. `/context help COMMAND` lists a command's options.
 #[derive(Parser)]
 #[command(name = "/context", no_binary_name = true, color = clap::ColorChoice::Never, term_width = 100)]
 struct Slash {
@@ -52,7 +54,12 @@ enum Command {
 /// People do not quote what they type into a prompt, so only spaces split it.
 pub fn words(line: &str) -> Vec<&str> {
     let mut words: Vec<_> = super::prefixes::translate(line.split_whitespace().collect());
-    let takes_prose = matches!(words.as_slice(), ["objective" | "btw" | "recall", first, ..] if *first != "--help");
+    let takes_prose = match words.as_slice() {
+        [_, "--help" | "-h" | "--yes" | "--", ..] => false,
+        ["objective" | "goal" | "btw" | "recall", _, ..] => true,
+        ["compress", focus @ ..] => !focus.iter().any(|word| word.starts_with("--range")),
+        _ => false,
+    };
     if takes_prose {
         words.insert(1, "--");
     }
@@ -75,7 +82,7 @@ pub fn run(caller: &Caller, line: &str, given: Given) -> Result<Outcome> {
 pub fn run_words<'a>(caller: &Caller, words: impl IntoIterator<Item = &'a str>, given: Given) -> Result<Outcome> {
     let Slash { yes, command } = match Slash::try_parse_from(words) {
         Ok(slash) => slash,
-        Err(error) if error.use_stderr() => bail!("{}", error.to_string().trim_start_matches("error: ")),
+        Err(error) if error.use_stderr() => bail!("{}", mistake(&error)),
         Err(help) => return said(help.to_string(), json!({})),
     };
     let command = match command.unwrap_or(Command::OnSession(OnSession::Status)) {
@@ -85,8 +92,24 @@ pub fn run_words<'a>(caller: &Caller, words: impl IntoIterator<Item = &'a str>, 
     };
     desk::retrying(|| {
         let row = caller.session.map(|alias| caller.store.session(alias)).transpose()?.flatten();
-        let row = row.context("Secateur has not seen this session yet. Send a prompt first.")?;
+        let Some(row) = row else {
+            let unseen = anyhow!("Secateur has not seen this session yet. Send a prompt first.");
+            return command.run_on_project(caller.place, unseen);
+        };
         let mut desk = Desk::open(caller.store, row, caller.settings, caller.now)?;
         command.run(caller.place, &mut desk, Given { confirmed: given.confirmed || yes, ..given })
     })
+}
+
+fn mistake(error: &clap::Error) -> String {
+    let verb = error.get(ContextKind::InvalidSubcommand).filter(|_| error.kind() == ErrorKind::InvalidSubcommand);
+    let text = error.to_string();
+    let text = text.trim_start_matches("error: ").trim_end();
+    match verb.map(ToString::to_string) {
+        Some(verb) if super::grammar().find_subcommand(&verb).is_some() => {
+            format!("That works only in a shell: `secateur {verb}`.")
+        }
+        Some(_) => format!("{}`/context help` lists the commands.", text.split("Usage:").next().unwrap_or(text)),
+        None => text.to_owned(),
+    }
 }

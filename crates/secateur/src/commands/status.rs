@@ -200,6 +200,7 @@ impl Report for Status {
 
         let full = percent(f64::from(prompt.total) / f64::from(self.window));
         out += &format!("Prompt: {} of {} usable tokens ({full})\n", thousands(prompt.total), thousands(self.window));
+        out += if self.on { "" } else { "That is the last request that Secateur managed. `on` manages the next.\n" };
         let parts = [
             ("system prompt and tools", prompt.system_and_tools),
             ("checkpoint", prompt.checkpoint),

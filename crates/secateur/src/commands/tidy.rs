@@ -65,7 +65,13 @@ pub fn compress(desk: &mut Desk, args: &CompressArgs, given: Given) -> Result<Ou
         None => planner::compressible(&desk.session, &desk.settings).map(|(range, _)| range),
     };
     let Some(range) = range.filter(|range| guard.drop(range.clone(), false, None).is_some()) else {
-        return said("There is nothing to compress yet.", json!({ "applied": false }));
+        let why = match args.range {
+            Some(_) => {
+                "Nothing in that range can be compressed. Your words, what is pinned or restored, and the newest steps stay."
+            }
+            None => "There is nothing to compress yet.",
+        };
+        return said(why, json!({ "applied": false }));
     };
     let most = desk.budget().checkpoint.summaries / 2;
     let Some(draft) = given.draft else {
@@ -263,6 +269,7 @@ pub fn btw(desk: &Desk, question: &str, given: Given) -> Result<Outcome> {
         .filter(|question| !question.is_empty())
         .context("ask a question, as in /btw which port did we pick?")?;
     match given.draft {
+        Some(answer) if answer.trim().is_empty() => bail!("The model gave no answer."),
         Some(answer) => said(answer.trim(), json!({})),
         None => {
             let prompt = desk
@@ -270,7 +277,7 @@ pub fn btw(desk: &Desk, question: &str, given: Given) -> Result<Outcome> {
                 .prompts
                 .fill("btw", &[("transcript", &transcript(desk, 0..u32::MAX, true)), ("question", question)]);
             // A side question deserves the model that the user chose.
-            Ok(Outcome::Draft { prompt, model: desk.model.name.clone(), line: format!("btw {question}") })
+            Ok(Outcome::Draft { prompt, model: desk.model.name.clone(), line: format!("btw -- {question}") })
         }
     }
 }

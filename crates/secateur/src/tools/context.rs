@@ -41,6 +41,7 @@ struct Item {
 pub fn run(desk: &mut Desk, arguments: Arguments) -> Result<Reply> {
     let Arguments { action, target, text, topic, items } = arguments;
     let [action, target, text, topic] = [action, target, text, topic].map(Option::unwrap_or_default);
+    let action = action.trim().to_lowercase();
     let help = || desk.settings.prompts.get("context-help").to_owned();
     let edit_of: fn(&Desk, &Guard, &Item) -> Result<Edit> = match action.as_str() {
         "help" => return Ok(help().into()),
@@ -238,7 +239,7 @@ fn unhide(desk: &Desk, _: &Guard, item: &Item) -> Result<Edit> {
 /// `text` is a kind, then perhaps a number of turns, then perhaps a reason.
 fn mark(desk: &Desk, guard: &Guard, item: &Item) -> Result<Edit> {
     let mut words = item.text.split_whitespace().map(|word| word.trim_end_matches([':', ','])).peekable();
-    let (kind, usual_turns) = match words.next() {
+    let (kind, usual_turns) = match words.next().map(str::to_lowercase).as_deref() {
         Some("pinned") => return pin(desk, item),
         Some("discardable") => (MarkKind::Discardable, 3),
         Some("ephemeral") => (MarkKind::Ephemeral, 5),

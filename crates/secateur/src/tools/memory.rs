@@ -32,7 +32,7 @@ struct Details {
     page: String,
     section: Option<String>,
     gist: String,
-    id: u32,
+    id: Option<u32>,
     status: Option<Status>,
     limit: Option<usize>,
     offset: usize,
@@ -40,16 +40,22 @@ struct Details {
 }
 
 pub fn run(desk: &mut Desk, arguments: Arguments) -> Result<String> {
-    let data = match arguments.data {
+    let mut data = match arguments.data {
         Value::String(text) if text.trim_start().starts_with('{') => {
             serde_json::from_str(&text).map_err(|error| anyhow::anyhow!("data is not valid JSON: {error}"))?
         }
-        Value::String(word) => json!({ "key": Some(&word).filter(|word| !word.is_empty()), "handle": word }),
+        Value::String(word) => {
+            json!({ "key": Some(&word).filter(|word| !word.is_empty()), "id": word.parse::<u32>().ok(), "handle": word })
+        }
         Value::Null => json!({}),
         data => data,
     };
+    let action = arguments.action.unwrap_or_default().trim().to_lowercase();
+    if action == "threads" && data["status"] == "all" {
+        data["status"] = Value::Null;
+    }
     let details = || parse::<Details>(&data);
-    match arguments.action.as_deref().unwrap_or("") {
+    match action.as_str() {
         "patch" => patch(
             desk,
             Actor::Model,
@@ -62,8 +68,7 @@ pub fn run(desk: &mut Desk, arguments: Arguments) -> Result<String> {
         "ref" => add_ref(desk, details()?),
         "park" => park(desk, parse(&data)?),
         "threads" => list_threads(desk, details()?),
-        "resolve" => set_status(desk, Actor::Model, details()?.id, details()?.status.unwrap_or(Status::Resolved))
-            .map(|thread| thread.line()),
+        "resolve" => resolve(desk, details()?),
         "reminders" => Ok(lines(reminders(desk).map(|(id, text)| format!("{id} {text}")), "There are none.")),
         "retire" => retire(desk, &details()?.handle),
         "help" => Ok(desk.settings.prompts.get("memory-help").to_owned()),
@@ -86,10 +91,13 @@ pub fn read(desk: &Desk, key: Option<&str>) -> Result<Value> {
     let mut document = json!(Memory { goal: goal(desk), ..desk.session.state().memory.clone() });
     document[PROJECT] = json!(desk.project_facts);
     let Some(key) = key else { return Ok(document) };
-    document
-        .get(key)
-        .cloned()
-        .with_context(|| format!("{} is not a key. The keys are {} and {PROJECT}.", excerpt(key, 40), KEYS.join(", ")))
+    let (key, entry) = key.split_once('.').map_or((key, None), |(key, entry)| (key, Some(entry)));
+    let value = document.get(key).with_context(|| {
+        format!("{} is not a key. The keys are {} and {PROJECT}.", excerpt(key, 40), KEYS.join(", "))
+    })?;
+    let Some(entry) = entry else { return Ok(value.clone()) };
+    let item = || value.get(entry.parse::<usize>().ok()?.checked_sub(1)?);
+    value.get(entry).or_else(item).cloned().with_context(|| format!("{key} has no entry {}.", excerpt(entry, 40)))
 }
 
 fn usage(desk: &Desk, memory: &Memory, facts: &memory::Facts) -> String {
@@ -153,6 +161,10 @@ fn park(desk: &mut Desk, thread: Thread) -> Result<String> {
     if thread.title.trim().is_empty() || json!(thread).to_string().len() > MAX_THREAD_CHARS {
         bail!("Give data a title, and keep the whole thread under {} characters.", thousands(MAX_THREAD_CHARS as u64));
     }
+    let is_same = |open: &Thread| open.status != Status::Resolved && open.title.eq_ignore_ascii_case(&thread.title);
+    if let Some(open) = desk.store.threads(&desk.project)?.into_iter().find(is_same) {
+        bail!("That is parked already: {}", open.line());
+    }
     let thread = Thread { id: 0, status: Status::Parked, session: desk.row.alias.clone(), ..thread };
     let id = desk.commit_with(Vec::new(), |writer, desk| {
         writer.put_thread(&desk.project, &thread, desk.project_anchor(Actor::Model))
@@ -169,14 +181,17 @@ fn list_threads(desk: &Desk, Details { status, limit, offset, .. }: Details) -> 
     ))
 }
 
-pub fn set_status(desk: &mut Desk, actor: Actor, id: u32, status: Status) -> Result<Thread> {
+fn resolve(desk: &mut Desk, Details { id, status, .. }: Details) -> Result<String> {
+    let id = id.context("Give data the id of a thread; the threads action lists them.")?;
     let thread = desk.store.threads(&desk.project)?.into_iter().find(|thread| thread.id == id);
     let thread = Thread {
-        status,
+        status: status.unwrap_or(Status::Resolved),
         ..thread.with_context(|| format!("There is no thread {id}; list the threads for their ids."))?
     };
-    desk.commit_with(Vec::new(), |writer, desk| writer.put_thread(&desk.project, &thread, desk.project_anchor(actor)))?;
-    Ok(thread)
+    desk.commit_with(Vec::new(), |writer, desk| {
+        writer.put_thread(&desk.project, &thread, desk.project_anchor(Actor::Model))
+    })?;
+    Ok(thread.line())
 }
 
 pub fn reminders<'a>(desk: &'a Desk) -> impl Iterator<Item = &'a (PartId, String)> {

@@ -5,7 +5,9 @@ pub mod memory;
 pub mod recall;
 pub mod stub_guard;
 
-use anyhow::{Context, Result, anyhow, bail};
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail};
 use secateur_core::settings::Settings;
 use secateur_core::tools;
 use secateur_core::transcript::{Media, Millis};
@@ -52,6 +54,21 @@ pub fn run(
     })
 }
 
+/// Models quote numbers and lists, and leave the quotes off a text that is a number.
 fn parse<T: DeserializeOwned>(arguments: &Value) -> Result<T> {
-    serde_path_to_error::deserialize(arguments).map_err(|error| anyhow!("Wrong arguments: {error}"))
+    let (mut arguments, mut first_errors) = (arguments.clone(), BTreeMap::new());
+    loop {
+        let error = match serde_path_to_error::deserialize(&arguments) {
+            Ok(parsed) => return Ok(parsed),
+            Err(error) => error,
+        };
+        let name = error.path().iter().next().map(ToString::to_string).unwrap_or_default();
+        let mended = match arguments.get(&name).filter(|_| !first_errors.contains_key(&name)) {
+            Some(Value::String(text)) => serde_json::from_str(text).ok(),
+            Some(Value::Number(number)) => Some(number.to_string().into()),
+            _ => None,
+        };
+        let error = first_errors.entry(name.clone()).or_insert(error);
+        arguments[&name] = mended.with_context(|| format!("Wrong arguments: {error}"))?;
+    }
 }

@@ -1,9 +1,11 @@
 //! The `recall` tool, over the session's own archive and its parents'.
 
 use anyhow::{Result, bail};
+use secateur_core::edits::select::is_span;
 use secateur_core::edits::{Edits, range_handle};
 use secateur_core::recall::{self, Arguments, Found, Handle, Target};
 use secateur_core::state::State;
+use secateur_core::text::{excerpt, inline};
 use secateur_core::transcript::{Content, PartId, Source};
 use secateur_store::{SessionRow, StoredPart};
 
@@ -13,10 +15,16 @@ use crate::desk::Desk;
 /// Subagents do not nest this deep, so a longer chain is a loop.
 const MAX_GENERATIONS: usize = 8;
 const MAX_SUMMARY_HITS: usize = 3;
+const MAX_OUTLINED_MESSAGES: u32 = 30;
 
 pub fn run(desk: &Desk, arguments: &Arguments) -> Result<Reply> {
     fn given(argument: &Option<String>) -> Option<&str> {
         argument.as_deref().map(str::trim).filter(|text| !text.is_empty())
+    }
+    if let Some(handle) = given(&arguments.handle)
+        && let Some(outline) = outline_of_span(desk, handle, recall::label)?
+    {
+        return Ok(outline.into());
     }
     match (given(&arguments.handle), given(&arguments.query)) {
         (Some(handle), _) => match find(desk, &handle.parse()?)?.as_slice() {
@@ -31,9 +39,33 @@ pub fn run(desk: &Desk, arguments: &Arguments) -> Result<Reply> {
             }
             parts => Ok(recall::outline(parts).into()),
         },
-        (None, Some(query)) => Ok(recall::hit_list(query, &search(desk, query, arguments.hits())?).into()),
+        (None, Some(query)) => {
+            Ok(recall::hit_list(query, &search(desk, query, arguments.hits())?, recall::label).into())
+        }
         (None, None) => bail!("Give a query to search what was folded, or a handle such as m12.1 to read it."),
     }
+}
+
+/// The parts of a turn or a range, a line each. `None` if `target` is neither.
+pub fn outline_of_span(desk: &Desk, target: &str, label: impl Fn(&Content) -> String) -> Result<Option<String>> {
+    if !is_span(target) {
+        return Ok(None);
+    }
+    let span = desk.select_messages(target)?;
+    let end = span.end.min(span.start + MAX_OUTLINED_MESSAGES);
+    let mut out = String::new();
+    for (message, stored) in desk.store.messages(desk.row.id, span.start..end)? {
+        out.extend(stored.contents().filter(|(_, content)| !matches!(content, Content::Reasoning(_))).map(
+            |(ordinal, content)| {
+                let id = PartId { message, ordinal };
+                format!("{id} {}: {}\n", inline(&label(content), 120), excerpt(content.body(), 80))
+            },
+        ));
+    }
+    if end < span.end {
+        out += &format!("The rest is {}.\n", range_handle(&(end..span.end)));
+    }
+    Ok(Some(if out.is_empty() { format!("Nothing is stored under {target}.") } else { out }))
 }
 
 /// The session, then the ones that started it, as far as the settings allow.
@@ -87,7 +119,7 @@ pub fn find(desk: &Desk, handle: &Handle) -> Result<Vec<Found>> {
             _ => return Ok(parts),
         }
     }
-    bail!("Nothing is stored under {handle}. Search with query to find the right handle.")
+    bail!("Nothing is stored under {handle}. Give recall a query to find the right handle.")
 }
 
 /// Searches what the session cannot see: its own covered parts and summaries, and everything of its parents'.

@@ -89,6 +89,17 @@ fn changed_settings_join_the_users_own_once_and_the_rest_is_named() {
 }
 
 #[test]
+fn strategies_that_were_off_in_manual_mode_stay_off() {
+    let home = Home::new();
+    home.write(".config/opencode/acp.jsonc", r#"{ "manualMode": { "automaticStrategies": false } }"#);
+    assert!(import(&home).contains("hold in every mode"));
+    home.write(".config/opencode/acp.jsonc", r#"{ "manualMode": { "enabled": true, "automaticStrategies": false } }"#);
+    assert_eq!(import(&home), "");
+    let ours = settings(&home, SETTINGS);
+    assert_eq!([&ours["duplicates"]["enabled"], &ours["failures"]["enabled"]], [false, false]);
+}
+
+#[test]
 fn a_prompt_override_goes_before_our_prompt_if_it_was_in_use() {
     let home = Home::new();
     home.write(".config/opencode/acp-prompts/overrides/context-limit-nudge.md", "\u{feff}Be brief.\r\n");
@@ -261,10 +272,14 @@ fn side_threads_come_from_the_database_of_a_build_from_source() {
     assert_eq!(import(&home), "the thread \"Lost\": its project is not known\n");
     import(&home);
 
-    home.resume("ses_a", &session(&home, "ses_a", 1));
     let threads = home.run(&["threads"]).stdout;
     assert!(threads.contains("1 [deferred, high, tech-debt] No rate limit - In auth - auth.ts"), "{threads}");
     assert_eq!(threads.matches("Slow test").count(), 1);
+    assert_eq!(slash(&home, "ses_new", "threads 2 resolved")["text"], "2 [resolved, medium, other] Slow test");
+    assert_eq!(home.run(&["context", "threads", "resolved"]).stdout, "2 [resolved, medium, other] Slow test\n");
+
+    home.write("project/opencode.json", r#"{ "tools": { "thread_park": false } }"#);
+    assert!(import(&home).contains("tools.thread_park: its work is part of a wider tool"));
     assert_eq!(settings(&home, SETTINGS), json!({ "edits": { "permission": "ask" }, "helperModel": "a/b" }));
 }
 
