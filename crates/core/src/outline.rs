@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::text;
 use crate::tokens::PartLoad;
-use crate::transcript::{Content, Message, Outcome, Source};
+use crate::transcript::{Content, Message, Outcome, Source, Verb};
 
 /// About what the widest terminal shows of a row.
 const TEXT_BYTES: usize = 240;
@@ -55,10 +55,11 @@ pub fn of(message: &Message) -> Vec<Line> {
             Content::Call(call) => {
                 let about = if call.subject.is_empty() { &call.input } else { &call.subject };
                 let (tool, about) = (start_of(&call.tool, SUBJECT_BYTES), start_of(about, SUBJECT_BYTES));
+                let result = if call.verb == Verb::Delegate { unwrapped(&call.result) } else { &call.result };
                 // The start of a file says less than its name.
                 let text = match call.reads() {
                     true => format!("{tool} {about}"),
-                    false => format!("{tool} {about} → {}", start_of(&call.result, TEXT_BYTES - SUBJECT_BYTES)),
+                    false => format!("{tool} {about} → {}", start_of(result, TEXT_BYTES - SUBJECT_BYTES)),
                 };
                 (if call.outcome == Outcome::Done { Kind::Call } else { Kind::Failure }, text)
             }
@@ -66,6 +67,15 @@ pub fn of(message: &Message) -> Vec<Line> {
         Line { ordinal, kind, tokens: PartLoad::of(content).whole().tokens, text }
     };
     message.contents().map(line).collect()
+}
+
+/// A subagent's report, without the lines of tags that the host puts around it.
+fn unwrapped(report: &str) -> &str {
+    let is_wrapping = |line: &str| line.trim().is_empty() || line.starts_with('<') && line.trim_end().ends_with('>');
+    let lines = || report.split_inclusive('\n');
+    let start: usize = lines().take_while(|line| is_wrapping(line)).map(str::len).sum();
+    let end: usize = lines().rev().take_while(|line| is_wrapping(line)).map(str::len).sum();
+    report.get(start..report.len() - end).unwrap_or(report)
 }
 
 fn start_of(text: &str, bytes: usize) -> String {
@@ -76,4 +86,28 @@ fn start_of(text: &str, bytes: usize) -> String {
         line.extend([if line.is_empty() { "" } else { " " }, word]);
     }
     line + if head.len() < text.len() { "…" } else { "" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::transcript::{Call, Header, Part};
+
+    #[test]
+    fn a_subagent_is_listed_with_what_it_reported() {
+        for (result, shown) in [
+            (
+                "<task id=\"ses_1\" state=\"completed\">\n<task_result>\nIn src/a.rs.\n</task_result>\n</task>",
+                "In src/a.rs.",
+            ),
+            ("<subagent sessionID=\"ses_1\">\nIn src/a.rs.\n</subagent>", "In src/a.rs."),
+            ("<task state=\"running\">", "<task state=\"running\">"),
+        ] {
+            let (tool, subject) = ("task".into(), "Find it".into());
+            let call = Call { tool, subject, verb: Verb::Delegate, result: result.into(), ..Call::default() };
+            let message =
+                Message { header: Header::default(), parts: vec![Part::new(0, Content::Call(Box::new(call)))] };
+            assert_eq!(of(&message)[0].text, format!("task Find it → {shown}"));
+        }
+    }
 }
