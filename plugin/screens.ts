@@ -9,6 +9,8 @@ import type { Engine } from "./engine.ts"
 import type { Effect, Fork, Run, ScreenEvent } from "./wire.ts"
 
 const PROGRESS_MS = 100
+/** A running command reports each piece of its output, and a long tree takes a while to load. */
+const REFRESH_MS = 250
 
 export type Model = ReturnType<typeof modelOf>
 export type Drafting = {
@@ -47,6 +49,7 @@ export class Screens {
   private draft?: AbortController
   private drafted = ""
   private ticker?: ReturnType<typeof setTimeout>
+  private refresher?: ReturnType<typeof setTimeout>
 
   constructor(
     private terminal: Terminal,
@@ -64,7 +67,11 @@ export class Screens {
   }
 
   refresh() {
-    if (this.leavePage) void this.send({ kind: "refresh" })
+    if (!this.leavePage) return
+    this.refresher ??= setTimeout(() => {
+      this.refresher = undefined
+      if (this.leavePage) void this.send({ kind: "refresh" })
+    }, REFRESH_MS)
   }
 
   /** The page's content. Call it where the host renders the page. */

@@ -83,6 +83,7 @@ export async function tui(api: Api, options?: unknown) {
     },
   })
   for (const type of ["session.status", "session.updated", "session.compacted"]) api.event.on(type, refresh)
+  api.event.on("message.part.updated", () => screens.refresh())
 
   const slashes = [...slashCommands().map(({ name }) => name), ...PALETTE.map(({ slash }) => slash)]
   // The host would send a command to the model, so it is taken from the prompt first.

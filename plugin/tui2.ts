@@ -59,6 +59,7 @@ type Context = {
 
 const STEPS = [
   "step.started",
+  "tool.called",
   "step.ended",
   "execution.succeeded",
   "compaction.ended",

@@ -52,11 +52,16 @@ impl TryFrom<Hooked<'_>> for HookMessage {
     }
 }
 
+/// The result of a call that has none.
+const INTERRUPTED: &str = "[interrupted]";
+
 /// A stored message, with what the host says that it cost.
 struct Stored {
     message: Message,
     dollars: f64,
     agent: Option<String>,
+    /// A step that is still running, or that the host stopped in.
+    is_unfinished: bool,
 }
 
 impl Stored {

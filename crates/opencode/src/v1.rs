@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::native::Native;
 use crate::usage::Tokens;
-use crate::{Stored, tools};
+use crate::{INTERRUPTED, Stored, tools};
 
 #[derive(Deserialize)]
 pub struct HostMessage<'a> {
@@ -46,6 +46,7 @@ pub struct Info<'a> {
 #[derive(Default, Deserialize)]
 struct Time {
     created: Option<f64>,
+    completed: Option<f64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -103,6 +104,7 @@ pub fn assemble(info: Info, parts: Vec<HostPart>) -> Stored {
     let is_summary = info.summary.is_some_and(|summary| summary.get() == "true");
     // A step that failed before it did anything is never sent. Whatever one did do belongs in the record.
     let is_sent = info.error.is_none() || parts.iter().any(|part| !matches!(&*part.kind, "step-start" | "reasoning"));
+    let is_unfinished = info.role == Role::Assistant && info.time.completed.is_none() && info.error.is_none();
     let header = Header {
         alias: info.id,
         role: info.role,
@@ -116,7 +118,12 @@ pub fn assemble(info: Info, parts: Vec<HostPart>) -> Stored {
     };
     let sent = parts.into_iter().enumerate().filter(|_| is_sent);
     let parts = sent.filter_map(|(slot, part)| read_part(slot, part, &header)).collect();
-    Stored { message: Message { header, parts }, dollars: info.cost.unwrap_or(0.0), agent: info.agent.or(info.mode) }
+    Stored {
+        message: Message { header, parts },
+        dollars: info.cost.unwrap_or(0.0),
+        agent: info.agent.or(info.mode),
+        is_unfinished,
+    }
 }
 
 fn read_part(slot: usize, mut part: HostPart, header: &Header) -> Option<Part> {
@@ -153,7 +160,7 @@ fn read_call(part: HostPart) -> Call {
     let (outcome, result) = match (&*status, metadata.exit.as_f64()) {
         ("completed", Some(exit)) if exit != 0.0 => (Outcome::Exit(exit as i32), output),
         ("completed", _) => (Outcome::Done, output),
-        _ => (Outcome::Failed, partial_output.or(error).unwrap_or_else(|| "[interrupted]".to_owned())),
+        _ => (Outcome::Failed, partial_output.or(error).unwrap_or_else(|| INTERRUPTED.to_owned())),
     };
     // A file's own lines are numbered, so it cannot fake the end of its content.
     let content_end = || result.find("\n</content>\n").map_or(0, |at| at + "\n</content>".len());

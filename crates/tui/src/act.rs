@@ -215,12 +215,12 @@ impl Screen {
     }
 }
 
-pub fn review_dialog(record: &str, problem: Option<&str>, has_editor: bool) -> Dialog {
+pub fn review_dialog(record: &str, problem: Option<&str>, has_editor: bool, is_tournament: bool) -> Dialog {
     let mut options = Vec::new();
     options.extend(problem.is_none().then(|| choice("Land this record", PROMISE, Intent::Approve)));
     options.push(match has_editor {
         true => choice("Edit it", "in $EDITOR", Intent::Revise),
-        false => choice("Write my own", "set $EDITOR to edit a draft", outcome_dialog()),
+        false => choice("Write my own", "set $EDITOR to edit a draft", outcome_dialog(is_tournament)),
     });
     options.push(choice("Cancel", "the branch stays open", Next::Nothing));
     Dialog::menu(
@@ -230,13 +230,16 @@ pub fn review_dialog(record: &str, problem: Option<&str>, has_editor: bool) -> D
     )
 }
 
-pub fn outcome_dialog() -> Dialog {
-    Dialog::line("Outcome", "What did the branch conclude?", "", |outcome| {
+pub fn outcome_dialog(is_tournament: bool) -> Dialog {
+    Dialog::line("Outcome", "What did the branch conclude?", "", move |outcome| {
         if outcome.is_empty() {
             return Next::Nothing;
         }
-        let merge =
-            move |why: String| Intent::run(["merge", &format!("--outcome={outcome}"), &format!("--why={why}")]).into();
+        let merge = move |why: String| {
+            let mut words = vec!["merge".to_owned(), format!("--outcome={outcome}"), format!("--why={why}")];
+            words.extend(is_tournament.then(|| "--tournament".to_owned()));
+            Intent::Run(words).into()
+        };
         Dialog::line("Why", PROMISE, "", merge).into()
     })
 }

@@ -108,6 +108,7 @@ impl Screen {
             Start::Tree | Start::Progress => {}
             Start::Decisions => self.open_panel(PanelKind::Decisions, source)?,
             Start::Panel => self.open_panel(PanelKind::Context, source)?,
+            _ if self.tree.branches.is_empty() => return Err("There are no messages yet. Send a prompt first.".into()),
             Start::Branch => self.dialog = Some(self.branch_dialog()?),
             Start::Merge => self.dialog = Some(self.merge_dialog()?),
             Start::Label => self.dialog = Some(self.newest_label_dialog()?),
@@ -123,10 +124,12 @@ impl Screen {
         self.is_errand && self.dialog.is_none() && self.panel.is_none() && self.work.is_none()
     }
 
-    /// Shows the tree as it is now, with the cursor where it was.
+    /// Shows the tree as it is now, with the cursor where it was. One at the end follows what is new.
     pub fn reload(&mut self, tree: Tree, source: &dyn Source) {
         let key = |tree: &Tree| tree.branches.get(tree.here).map(|here| here.key);
-        let spot = self.spot().filter(|_| key(&tree) == key(&self.tree));
+        let is_in_use = self.dialog.is_some() || self.inspector.is_some() || self.cropping.is_some();
+        let follows = !is_in_use && self.end() == Some(self.scroll.cursor);
+        let spot = self.spot().filter(|_| !follows && key(&tree) == key(&self.tree));
         self.tree = tree;
         self.lay_out(spot);
         self.inspector.iter_mut().for_each(Inspector::forget);
@@ -159,13 +162,13 @@ impl Screen {
     }
 
     /// `problem` says why the record did not land as it is.
-    pub fn review(&mut self, record: &str, problem: Option<&str>, has_editor: bool) {
-        self.dialog = Some(crate::act::review_dialog(record, problem, has_editor));
+    pub fn review(&mut self, record: &str, problem: Option<&str>, has_editor: bool, is_tournament: bool) {
+        self.dialog = Some(crate::act::review_dialog(record, problem, has_editor, is_tournament));
     }
 
     /// For a merge without a model, where there is no editor.
     pub fn ask_for_record(&mut self) {
-        self.dialog = Some(crate::act::outcome_dialog());
+        self.dialog = Some(crate::act::outcome_dialog(false));
     }
 
     pub(crate) fn row(&self) -> Option<&Row> {
@@ -178,6 +181,12 @@ impl Screen {
 
     pub(crate) fn spot(&self) -> Option<Spot> {
         Some(self.row()?.spot(&self.tree))
+    }
+
+    /// The current branch's last row.
+    fn end(&self) -> Option<usize> {
+        let is_undone = |row: &Row| row.item(&self.tree).is_some_and(|item| item.seen == Seen::Outside);
+        self.rows.iter().rposition(|row| row.branch == self.tree.here && row.takes_cursor() && !is_undone(row))
     }
 
     /// Lays the rows out again, and keeps the cursor on its row.
@@ -205,8 +214,7 @@ impl Screen {
             };
             exact.or_else(before).or_else(|| own().next()).map(|(at, _)| at)
         };
-        let is_undone = |row: &Row| row.item(tree).is_some_and(|item| item.seen == Seen::Outside);
-        let end = || rows.iter().rposition(|row| row.branch == tree.here && row.takes_cursor() && !is_undone(row));
+        let end = || self.end();
         let cursor =
             spot.and_then(nearest).or_else(end).or_else(|| rows.iter().position(Row::takes_cursor)).unwrap_or(0);
         self.scroll.keep_in_place(cursor, rows.len());

@@ -3,10 +3,20 @@
 use std::collections::HashSet;
 
 use rusqlite::OptionalExtension;
-use secateur_core::transcript::Message;
+use secateur_core::transcript::{Content, Message, Outcome};
 
 use super::{Database, Error, SessionRow};
-use crate::Host;
+use crate::{Host, INTERRUPTED};
+
+const NO_RESULT_YET: &str = "(no result yet)";
+
+/// The end of a session.
+#[derive(Default)]
+pub struct Later {
+    pub messages: Vec<Message>,
+    /// The last of them is a step that has not ended.
+    pub ends_unfinished: bool,
+}
 
 impl Host {
     /// The table of messages, and the columns that order them.
@@ -20,7 +30,7 @@ impl Host {
 
 impl Database {
     /// The messages after the one with this id, or none if there is no such message.
-    pub fn messages_after(&self, session: &SessionRow, id: &str) -> Result<Vec<Message>, Error> {
+    pub fn messages_after(&self, session: &SessionRow, id: &str) -> Result<Later, Error> {
         let (table, order) = session.host.messages();
         let kind = if session.host == Host::V1 { "''" } else { "type" };
         let later = format!(
@@ -29,7 +39,18 @@ impl Database {
         );
         let rows = self.rows(&later, (&session.id, id))?;
         let stored = rows.into_iter().filter_map(|row| self.stored(session.host, row).transpose());
-        stored.map(|stored| Ok(stored?.message)).collect()
+        let mut stored = stored.collect::<Result<Vec<_>, _>>()?;
+        let unfinished = stored.last_mut().filter(|last| last.is_unfinished);
+        let ends_unfinished = unfinished.is_some();
+        for part in unfinished.into_iter().flat_map(|step| &mut step.message.parts) {
+            // A call that is still running has not failed.
+            if let Content::Call(call) = &mut part.content
+                && call.result == INTERRUPTED
+            {
+                (call.outcome, call.result) = (Outcome::Done, NO_RESULT_YET.to_owned());
+            }
+        }
+        Ok(Later { messages: stored.into_iter().map(|stored| stored.message).collect(), ends_unfinished })
     }
 
     /// The first message that the user has undone, while they can still redo it.

@@ -129,7 +129,7 @@ fn call(part: &HostPart, result: Option<&RawValue>) -> Call {
         Some((_, Ok(ToolResult::Content(pieces)))) => (None, pieces),
         Some((_, Ok(ToolResult::Error { error, content }))) => (Some(error), content),
         Some((raw, Err(_))) => (None, text(raw.get())),
-        None => (Some(ToolError { message: "[interrupted]".to_owned() }), Vec::new()),
+        None => (Some(ToolError { message: crate::INTERRUPTED.to_owned() }), Vec::new()),
     };
     let call = Call { sealed: part.provider_executed == Some(true), ..tools::call(&part.name, part.input) };
     with_result(call, error, pieces)

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::{Piece, ToolError, with_result};
 use crate::usage::Tokens;
-use crate::{Stored, tools};
+use crate::{INTERRUPTED, Stored, tools};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -33,6 +33,7 @@ pub struct Row<'a> {
 #[derive(Default, Deserialize)]
 struct Time {
     created: Option<f64>,
+    completed: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -107,7 +108,13 @@ pub fn assemble(row: Row) -> Option<Stored> {
         ..Header::default()
     };
     let parts = contents.into_iter().enumerate().map(|(slot, content)| Part::new(slot, content)).collect();
-    Some(Stored { message: Message { header, parts }, dollars: row.cost.unwrap_or(0.0), agent: row.agent })
+    let is_unfinished = role == Role::Assistant && row.time.completed.is_none();
+    Some(Stored {
+        message: Message { header, parts },
+        dollars: row.cost.unwrap_or(0.0),
+        agent: row.agent,
+        is_unfinished,
+    })
 }
 
 fn attachment(File { mime, name, data }: File) -> Content {
@@ -128,7 +135,8 @@ fn assistant_part(part: RowPart) -> Option<Content> {
         "reasoning" => Some(Content::Reasoning(part.text)),
         "tool" => {
             let State { status, input, content, error } = part.state;
-            let error = (status != "completed").then(|| error.unwrap_or_default());
+            let error =
+                (status != "completed").then(|| error.unwrap_or_else(|| ToolError { message: INTERRUPTED.to_owned() }));
             Some(Content::Call(Box::new(with_result(tools::call(&part.name, input), error, content))))
         }
         _ => None,

@@ -46,7 +46,7 @@ impl BranchArgs {
 pub fn branch(place: &Place, desk: &Desk, args: &BranchArgs, given: Given) -> Result<Outcome> {
     let (opening, host) = (args.opening(desk)?, HostRecord::open(&place.paths, desk.store, &desk.row.directory));
     let Some(fork) = given.draft else {
-        let shared = host.end(desk.store, &desk.row)?.length.min(args.messages.unwrap_or(u32::MAX));
+        let shared = host.end(desk.store, &desk.row)?.settled.min(args.messages.unwrap_or(u32::MAX));
         let Opening { name, model, .. } = opening;
         return Ok(Outcome::Fork(Fork {
             session: desk.row.alias.clone(),

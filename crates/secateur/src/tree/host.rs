@@ -27,6 +27,8 @@ pub struct End {
     pub unsent: Vec<(u32, Message)>,
     /// How many messages there are, less those that the user has undone.
     pub length: u32,
+    /// How many a fork can have. OpenCode 2 leaves out a step that has not ended, and a copy of it would never end.
+    pub settled: u32,
 }
 
 impl HostRecord {
@@ -68,22 +70,24 @@ impl HostRecord {
         let Some(Outlined { number, header, .. }) = store.last_outline(row.id)? else { return Ok(End::default()) };
         let last = header.alias.split(FOLLOWER).next().unwrap_or_default();
         let later = self.ask(&row.alias, |database, session| database.messages_after(session, last));
+        let later = later.unwrap_or_default();
         // We may hold a system message that follows the last id.
         let is_held = |message: &Message| header.alias != last && message.header.role == header.role;
-        let mut unsent: Vec<_> = (number + 1..).zip(later.into_iter().flatten().skip_while(is_held)).collect();
+        let mut unsent: Vec<_> = (number + 1..).zip(later.messages.into_iter().skip_while(is_held)).collect();
         let mut length = number + 1 + unsent.len() as u32;
+        let settled = length - u32::from(later.ends_unfinished && !unsent.is_empty());
         if let Some(undone) = self.ask(&row.alias, Database::undone_from).flatten() {
             let aliases = store.aliases(row.id)?;
             let mut all = aliases.iter().chain(unsent.iter().map(|(_, message)| &message.header.alias));
             length = all.position(|alias| *alias == undone).map_or(length, |number| number as u32);
             unsent.retain(|(number, _)| *number < length);
         }
-        Ok(End { unsent, length })
+        Ok(End { unsent, length, settled: settled.min(length) })
     }
 
     /// The id of the first message that a copy of `length` messages leaves out, unless it is a copy of all.
     pub fn boundary(&self, store: &Store, row: &SessionRow, length: u32) -> Result<Option<String>> {
-        let End { unsent, length: whole } = self.end(store, row)?;
+        let End { unsent, length: whole, .. } = self.end(store, row)?;
         if length >= whole {
             return Ok(self.ask(&row.alias, Database::undone_from).flatten());
         }

@@ -37,6 +37,7 @@ pub fn insert(db: &Connection, id: &str, recording: &Recording, days_ago: Millis
         let mut row = exported(message);
         if message.header.role == Role::Assistant {
             row["info"]["tokens"] = json!({ "output": 150, "cache": { "read": cached, "write": prompt - cached } });
+            row["info"]["time"]["completed"] = json!(updated);
             (row["info"]["cost"], row["info"]["agent"], cached) = (json!(0.01), json!("build"), prompt);
         }
         prompt += message.contents().map(|(_, content)| PartLoad::of(content).whole().tokens).sum::<u32>();

@@ -405,6 +405,66 @@ fn while_the_hosts_undo_is_pending_a_branch_is_what_its_parent_is_about_to_be() 
 }
 
 #[test]
+fn a_step_that_is_still_running_has_not_failed_and_stays_out_of_a_branch() {
+    let stage = Stage::new();
+    let host = stage.list(TRUNK, recording());
+    let step = json!({ "role": "assistant", "time": { "created": 999 } });
+    let call =
+        json!({ "type": "tool", "tool": "bash", "state": { "status": "running", "input": { "command": "make" } } });
+    host.execute("INSERT INTO message VALUES ('msg_running', ?, 999, ?)", (TRUNK, step.to_string())).unwrap();
+    host.execute("INSERT INTO part VALUES ('prt_running', 'msg_running', ?)", [call.to_string()]).unwrap();
+    let row = stage.cursor("k");
+    assert!(row.contains("bash make → (no result yet)") && !row.contains('✗'), "{row}");
+    let fork = stage.command(TRUNK, "branch again", None);
+    assert_eq!(fork["before"], "msg_running");
+    assert!(fork["line"].to_string().contains(&format!("--messages {} ", recording().messages.len())), "{fork}");
+
+    host.execute("UPDATE message SET data = json_set(data, '$.time.completed', 1000)", []).unwrap();
+    assert!(stage.cursor("k").contains('✗'));
+    assert_eq!(stage.command(TRUNK, "branch again", None)["before"], Value::Null);
+}
+
+#[test]
+fn only_a_cursor_at_the_end_follows_new_rows() {
+    for (key, wanted) in [("G", "◆ Decision: try-redis"), ("k", "Thanks.")] {
+        let stage = Stage::new();
+        let screen = |event: Value| ("screen", json!({ "session": TRUNK, "event": event, "now": stage.now }));
+        let merge = json!({ "session": BRANCH, "line": "merge --outcome Fine.", "confirmed": false, "now": stage.now });
+        let open = json!({ "kind": "open", "line": "tree", "width": 120, "height": HEIGHT });
+        let calls = vec![screen(open), screen(event(key)), ("command", merge), screen(json!({ "kind": "refresh" }))];
+        let shown = text(&stage.home.serve(calls)[3]["result"]["rows"]);
+        assert!(shown.lines().any(|line| line.contains('▌') && line.contains(wanted)), "{shown}");
+    }
+}
+
+#[test]
+fn a_tournament_stays_one_when_the_user_writes_the_record() {
+    let stage = Stage::new();
+    stage.command(TRUNK, "branch --messages 34 try-files", Some("ses_rival"));
+    stage.command(BRANCH, "branch inner", Some("ses_inner"));
+    stage.command("ses_inner", "merge --outcome Something to draft from.", None);
+    stage.play(Some(BRANCH), "merge", 120, "G enter !A_draft. j enter 'Mine. enter enter");
+    assert!(stage.command(TRUNK, "decisions 2", None)["text"].to_string().contains("Mine."));
+    assert!(stage.screen("").contains("⎇ try-files  ▸ rejected"));
+}
+
+#[test]
+fn outside_a_session_each_question_says_to_start_one() {
+    let stage = Stage { home: Home::new(), now: 0 };
+    for line in ["branch", "merge", "label", "tree profile", "tree resume", "tree purge"] {
+        let frame = stage.play(None, line, 120, "").remove(0);
+        assert_eq!(effect(&frame)["text"], "There are no messages yet. Send a prompt first.", "{line}");
+    }
+}
+
+#[test]
+fn the_cursor_steps_over_the_gaps_in_the_context_panel() {
+    let stage = Stage::new();
+    assert!(stage.cursor("g p j j j").contains("prompt"));
+    assert!(stage.cursor("g p j j j k").contains("session"));
+}
+
+#[test]
 fn a_fork_that_is_met_half_copied_ends_up_with_all_that_the_host_copies() {
     for taken_up_by in ["the tree", "branch", "a request"] {
         let (stage, mut copy) = (Stage::new(), recording());

@@ -99,6 +99,10 @@ impl Screen {
     pub(crate) fn in_panel(&mut self, command: Command, source: &dyn Source) -> Option<Answer<Option<Intent>>> {
         let panel = self.panel.as_mut()?;
         if panel.scroll.steer(command) {
+            let is_on_gap = panel.entry().is_some_and(|entry| entry.line.width() == 0);
+            if is_on_gap && panel.kind == PanelKind::Context && matches!(command, Command::Up | Command::Down) {
+                panel.scroll.steer(command);
+            }
             return Some(Ok(None));
         }
         if matches!(command, Command::NextTurn | Command::PrevTurn) {

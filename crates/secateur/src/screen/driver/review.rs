@@ -47,9 +47,10 @@ impl Driver {
     }
 
     fn present_review(&mut self, caller: &Caller, problem: Option<String>) -> Result<()> {
-        let (screen, (text, _)) =
+        let (screen, (text, line)) =
             self.screen.as_mut().zip(self.review.as_ref()).context("No record is under review.")?;
-        screen.review(text, problem.as_deref(), editor::command(&caller.place.paths).is_some());
+        let is_tournament = slash::words(line).contains(&"--tournament");
+        screen.review(text, problem.as_deref(), editor::command(&caller.place.paths).is_some(), is_tournament);
         Ok(())
     }
 
