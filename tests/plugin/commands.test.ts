@@ -287,3 +287,15 @@ test("threads are printed in full, and changed in either word order", async () =
   expect(await agent.run("threads parked")).toBe("No thread has that status.")
   expect(await agent.run("threads all")).toStartWith("1 [resolved")
 })
+
+test("a classification with slips in its JSON is still used", async () => {
+  const agent = await Agent.afterThreeTurns()
+  agent.host.answers.push('Turns [1]:\n[{"turn":"t1","class":"Main","topic":null,"gist":"Read\nit."}]')
+  expect(await agent.run("classify")).toBe("  t1  main  Read it.")
+})
+
+test("restoring a folded step by name points to recall", async () => {
+  const agent = await Agent.start({ mode: "window", windowTokens: 4_000 })
+  for (const prompt of ["One.", "Two.", "Three.", "Four."]) await agent.turn(prompt, 4)
+  expect(await agent.run("restore file2.txt")).toContain("Search those with recall")
+})

@@ -253,3 +253,12 @@ test("recall lists the parts of a turn or a range, a page at a time", async () =
   expect(await handles("m2..m1")).toEqual(["m1.0", "m1.1", "m2.0", "m2.1"])
   expect(await agent.tool("recall", { handle: "t1" })).toMatch(/^m0\.0 the user's[\s\S]*The rest is m30\.\.m32\.\n$/)
 })
+
+test("the user is not asked twice about the same steps", async () => {
+  const agent = await Agent.afterThreeTurns({ edits: { permission: "ask" } })
+  await agent.context("hide", "m1.1")
+  await agent.context("compress", "m7..m9", "The logo.")
+  expect(await agent.context("hide", "m1.1")).toContain("yet to answer your request to hide m1.1")
+  expect(await agent.context("compress", "m8..m10", "More.")).toContain("your request to compress m7..m9")
+  expect(await agent.run("approve")).toStartWith("Approved 2 edits.")
+})

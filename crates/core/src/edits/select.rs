@@ -20,6 +20,8 @@ pub enum Error {
     Empty,
     #[error("Nothing matches {0}. Give a handle such as m12.1, a tool name, a path or quoted text.")]
     NoMatch(String),
+    #[error("Nothing matches {0} outside the folded steps. Search those with recall, and give the handle.")]
+    NoMatchUnlessFolded(String),
     #[error("There is no {0}; the newest is {1}.")]
     TooNew(String, String),
     #[error("There is no summary s{0}.")]
@@ -139,7 +141,9 @@ impl Selector<'_> {
                 .nth(nth)
         };
         let found = by_subject.or_else(|| by_body(false)).or_else(|| by_body(true));
-        found.map(|(id, _)| Selection::Part(*id)).ok_or_else(|| Error::NoMatch(excerpt(target, 80)))
+        let may_be_folded = self.among != Among::Whole && self.session.snapshot().ledger.folded_steps > 0;
+        let error = if may_be_folded { Error::NoMatchUnlessFolded } else { Error::NoMatch };
+        found.map(|(id, _)| Selection::Part(*id)).ok_or_else(|| error(excerpt(target, 80)))
     }
 }
 

@@ -60,6 +60,9 @@ pub fn run(place: &Place, settings: &Settings, args: &Args, current: Option<&str
         Mode::NewTask => "Start a new session for it.",
         Mode::ContinueTask => "Carry on in this session.",
         Mode::PivotTask => "Carry on in this session, with the goal amended.",
+        Mode::Ambiguous if decision.mode != trusted => {
+            "That is too unsure to act on; `--mode` decides it. No context was dropped."
+        }
         Mode::Ambiguous => "Say which task it belongs to. No context was dropped for it.",
     };
     let mut report = json!(decision);

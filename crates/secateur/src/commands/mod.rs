@@ -2,6 +2,7 @@
 //!
 //! A command returns a report, which is shown as text or as JSON, or asks its caller for something first.
 
+mod answer;
 pub(crate) mod branch;
 mod budget;
 mod carry_on;
@@ -98,7 +99,10 @@ enum OnSession {
     #[command(alias = "hide")]
     Crop(cut::CropArgs),
     /// Take out the results since your last message, or the last N
-    Sweep { n: Option<std::num::NonZeroUsize> },
+    Sweep {
+        #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+        n: Option<u32>,
+    },
     /// Fold with the next request, whatever it costs
     Now,
     /// Have a model summarise the older steps
@@ -319,7 +323,7 @@ impl OnSession {
             Heartbeat => done(&heartbeat::run(place, desk)?),
             Guard(args) => guard::run(place, desk, args),
             Crop(args) => cut::crop(desk, args),
-            Sweep { n } => cut::sweep(desk, n.map(usize::from)),
+            Sweep { n } => cut::sweep(desk, n.map(|n| n as usize)),
             Now => cut::now(desk),
             Compress(args) => tidy::compress(desk, args, given),
             Undo => undo::undo(desk),

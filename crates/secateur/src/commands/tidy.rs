@@ -11,10 +11,10 @@ use secateur_core::text::{self, block_quote, count, inline};
 use secateur_core::threads::Thread;
 use secateur_core::tokens::estimate;
 use secateur_core::transcript::{Content, Source};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::answer::json_in;
 use super::cut::{apply_previewed, effect, free_results};
 use super::format::table;
 use super::{Given, Outcome, Words, said};
@@ -25,12 +25,6 @@ use crate::tools::memory;
 const MAX_TURNS: u32 = 40;
 const MESSAGES_PER_TURN: u32 = 30;
 const STALE_RESULT_TOKENS: u32 = 500;
-
-/// Models put prose and code fences around their JSON.
-fn json_in<T: DeserializeOwned>(draft: &str, brackets: [char; 2]) -> Result<T> {
-    let json = draft.find(brackets[0]).zip(draft.rfind(brackets[1])).and_then(|(start, end)| draft.get(start..=end));
-    json.and_then(|json| serde_json::from_str(json).ok()).ok_or_else(unusable)
-}
 
 fn helper_model(desk: &Desk) -> String {
     desk.settings.helper_model.as_ref().unwrap_or(&desk.model.name).clone()
@@ -94,7 +88,7 @@ pub fn compress(desk: &mut Desk, args: &CompressArgs, given: Given) -> Result<Ou
         topic: String,
         summary: String,
     }
-    let Drafted { topic, summary } = json_in(draft, ['{', '}'])?;
+    let Drafted { topic, summary } = json_in(draft, '{').ok_or_else(unusable)?;
     let dropped = guard.drop(range.clone(), false, Some((&inline(&topic, 60), summary.trim())));
     let edit = dropped
         .filter(|_| !summary.trim().is_empty() && estimate(&summary) <= most)
@@ -108,14 +102,25 @@ pub fn compress(desk: &mut Desk, args: &CompressArgs, given: Given) -> Result<Ou
     apply_previewed(desk, action, &preview, &format!("Compressed {}:\n{}", range_handle(&range), block_quote(&summary)))
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Verdict {
     turn: u32,
     class: Class,
-    #[serde(default)]
     topic: String,
-    #[serde(default)]
     gist: String,
+}
+
+impl Verdict {
+    /// Models also write a turn as `"t3"`, a class with a capital, and no topic as null.
+    fn of(answer: &Value) -> Option<Verdict> {
+        let text = |key: &str| answer[key].as_str().unwrap_or_default().to_owned();
+        Some(Verdict {
+            turn: answer["turn"].to_string().trim_matches(['"', 't']).parse().ok()?,
+            class: serde_json::from_value(text("class").to_lowercase().into()).ok()?,
+            topic: text("topic"),
+            gist: text("gist"),
+        })
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -162,7 +167,9 @@ fn ask_for_verdicts(desk: &Desk, line: &str) -> Result<Outcome> {
 }
 
 fn verdicts(desk: &Desk, draft: &str) -> Result<Vec<Verdict>> {
-    let mut verdicts: Vec<Verdict> = json_in(draft, ['[', ']'])?;
+    let answers: Vec<serde_json::Map<_, _>> = json_in(draft, '[').ok_or_else(unusable)?;
+    let verdicts = answers.into_iter().map(|answer| Verdict::of(&answer.into()));
+    let mut verdicts = verdicts.collect::<Option<Vec<_>>>().ok_or_else(unusable)?;
     verdicts.sort_by_key(|verdict| verdict.turn);
     verdicts.dedup_by_key(|verdict| verdict.turn);
     let all_exist = verdicts.iter().all(|verdict| desk.session.turn(verdict.turn).is_some());

@@ -1,5 +1,7 @@
 //! The `context` tool: the model's edits, within their guards.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, bail};
 use secateur_core::edits::guard::{Guard, Protection};
 use secateur_core::edits::select::{Among, Selection};
@@ -87,10 +89,19 @@ fn may_edit(desk: &Desk, edits: usize) -> Result<()> {
 
 fn submit(desk: &mut Desk, edits: Vec<Edit>) -> Result<Reply> {
     let ranges: Vec<_> = edits.iter().filter_map(|edit| Some(&edit.dropped()?.messages)).collect();
-    if (0..ranges.len())
-        .any(|i| ranges[..i].iter().any(|other| other.start < ranges[i].end && ranges[i].start < other.end))
-    {
+    let overlap = |a: &Range<u32>, b: &Range<u32>| a.start < b.end && b.start < a.end;
+    if (0..ranges.len()).any(|i| ranges[..i].iter().any(|other| overlap(other, ranges[i]))) {
         bail!("Nothing was changed: two of the ranges overlap. Join them into one.");
+    }
+    let clashes = |asked: &&Edit| {
+        edits.contains(asked)
+            || asked.dropped().is_some_and(|dropped| ranges.iter().any(|new| overlap(new, &dropped.messages)))
+    };
+    if let Some(asked) = desk.session.state().proposals.iter().find(clashes) {
+        bail!(
+            "Nothing was changed: the user has yet to answer your request to {}. Carry on meanwhile.",
+            asked.describe()
+        );
     }
     let action = Action::Edit { edits: edits.clone() };
     let preview = desk.checked_preview(Actor::Model, &action)?;
@@ -205,7 +216,7 @@ fn cover(desk: &Desk, guard: &Guard, item: &Item, with: With) -> Result<Edit> {
     Ok(Edit::Cover { parts, with })
 }
 
-fn compress(desk: &Desk, guard: &Guard, messages: std::ops::Range<u32>, item: &Item) -> Result<Edit> {
+fn compress(desk: &Desk, guard: &Guard, messages: Range<u32>, item: &Item) -> Result<Edit> {
     let most = desk.budget().checkpoint.summaries / 2;
     if item.text.trim().is_empty() || estimate(&item.text) > most {
         bail!("Give the summary in text, in at most {} words.", thousands(most / 2));
