@@ -52,6 +52,7 @@ type Context = {
     dialog: {
       show(render: () => unknown): void
       set(options: { size: string }): void
+      clear(): void
       confirm(options: { title: string; message: string }): Promise<boolean | undefined>
     }
   }
@@ -140,6 +141,8 @@ function terminalOf(context: Context, client: Client, server: Server): Terminal 
       ui.dialog.set({ size: "xlarge" })
     },
     enterPage() {
+      // It would stay over the page, which takes the keys that close it.
+      ui.dialog.clear()
       // A prefill stays in the route, and would replace what the user has typed since.
       const back = { ...ui.router.current(), prompt: undefined }
       ui.router.navigate({ type: "plugin", name: PAGE })
