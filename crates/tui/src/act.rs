@@ -252,7 +252,7 @@ pub fn retire_dialog(number: u32) -> Dialog {
     Dialog::confirm("Take this record out of the prompt?", lead, "Retire it", intent)
 }
 
-pub fn profile_dialog(profiles: &[String]) -> Dialog {
+pub fn profile_dialog(profiles: &[String], chosen: Option<&str>) -> Dialog {
     let option = |name: &String| {
         let about = match name.as_str() {
             "auto" => "the model's profile, or else the default",
@@ -262,6 +262,7 @@ pub fn profile_dialog(profiles: &[String]) -> Dialog {
         choice(name, about, Intent::run(["profile", "--", name]))
     };
     Dialog::menu("Profile for this session", "", profiles.iter().map(option).collect())
+        .starting_at(profiles.iter().position(|name| Some(name.as_str()) == chosen).unwrap_or(0))
 }
 
 pub fn resume_dialog() -> Dialog {

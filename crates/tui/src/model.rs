@@ -23,6 +23,8 @@ pub struct Tree {
     pub last_rewrite: Option<Reason>,
     /// What `auto`, `base` and the profiles are called.
     pub profiles: Vec<String>,
+    /// The one that the user has chosen for this session, unless that is `auto`.
+    pub profile: Option<String>,
 }
 
 pub struct Branch {

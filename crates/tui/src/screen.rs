@@ -112,7 +112,9 @@ impl Screen {
             Start::Branch => self.dialog = Some(self.branch_dialog()?),
             Start::Merge => self.dialog = Some(self.merge_dialog()?),
             Start::Label => self.dialog = Some(self.newest_label_dialog()?),
-            Start::Profile => self.dialog = Some(crate::act::profile_dialog(&self.tree.profiles)),
+            Start::Profile => {
+                self.dialog = Some(crate::act::profile_dialog(&self.tree.profiles, self.tree.profile.as_deref()))
+            }
             Start::Resume => self.dialog = Some(crate::act::resume_dialog()),
             Start::Purge => self.dialog = Some(crate::act::purge_dialog(&self.tree)?),
         }

@@ -33,6 +33,7 @@ pub fn tree(present: &Present, host: &HostRecord, family: &Family) -> Result<Tre
         here: family.here,
         gauge: Some(overview::gauge(present, family)?),
         last_rewrite,
+        profile: desk.session.state().profile.clone(),
         profiles: ["auto", BASE_PROFILE]
             .into_iter()
             .map(str::to_owned)

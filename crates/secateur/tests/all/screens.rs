@@ -458,6 +458,15 @@ fn outside_a_session_each_question_says_to_start_one() {
 }
 
 #[test]
+fn the_profiles_open_on_the_one_that_is_chosen() {
+    let stage = Stage::new();
+    assert!(stage.screen("g p j enter").contains("▌ auto"));
+    stage.command(TRUNK, "profile base", None);
+    assert!(stage.screen("g p j enter").contains("▌ base"));
+    assert!(text(&stage.play(Some(TRUNK), "tree profile", 120, "")[0]["rows"]).contains("▌ base"));
+}
+
+#[test]
 fn the_cursor_steps_over_the_gaps_in_the_context_panel() {
     let stage = Stage::new();
     assert!(stage.cursor("g p j j j").contains("prompt"));

@@ -32,7 +32,7 @@ fn labelled(label: &str, mut line: Line<'static>) -> Entry {
 
 pub fn entries(overview: &Overview, tree: &Tree, toggled: &HashSet<String>, width: u16) -> (String, Vec<Entry>) {
     let gauge = &overview.gauge;
-    let (goal, profiles) = (overview.goal.clone(), tree.profiles.clone());
+    let (goal, profiles, chosen) = (overview.goal.clone(), tree.profiles.clone(), tree.profile.clone());
     let set_goal = move || {
         Dialog::line("The session's goal", "", &goal, |goal| {
             if goal.is_empty() { Next::Nothing } else { Intent::run(["objective", "--", &goal]).into() }
@@ -45,7 +45,7 @@ pub fn entries(overview: &Overview, tree: &Tree, toggled: &HashSet<String>, widt
             ..labelled("goal", Line::raw(overview.goal.clone()))
         },
         Entry {
-            actions: vec![action(Command::Go, "switch", move || profile_dialog(&profiles).into())],
+            actions: vec![action(Command::Go, "switch", move || profile_dialog(&profiles, chosen.as_deref()).into())],
             ..labelled("profile", Line::raw(format!("{} · {}", overview.profile, overview.mode)))
         },
         Entry {
