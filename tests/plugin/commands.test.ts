@@ -206,6 +206,18 @@ test("control: off, on, manual, profile and resume", async () => {
   ])
 })
 
+test("with a fold waiting, each edit starts from the size that the last one left", async () => {
+  const agent = await Agent.afterThreeTurns()
+  const sizes = []
+  for (const line of ["now", "restore t1", "undo"])
+    sizes.push((await agent.host.command(agent.chat, line)).text.match(/from ([\d,]+) to ([\d,]+)/).slice(1))
+  const [[, folded], [, restored]] = sizes
+  expect(sizes.slice(1)).toEqual([
+    [folded, restored],
+    [restored, folded],
+  ])
+})
+
 test("purge can be undone, and with --forever leaves no copy", async () => {
   const agent = await Agent.start()
   await agent.turn("Start.", 2)

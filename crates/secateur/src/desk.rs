@@ -91,12 +91,16 @@ impl<'a> Desk<'a> {
         planner::rewritten(&self.session, &self.request(), Reason::Edit, Depth::Edits).view
     }
 
+    /// The same after the fold that the user has asked for, if there is one.
+    fn asked_view(&self, session: &Session) -> View {
+        let depth = if planner::is_fold_asked(session) { Depth::Fold } else { Depth::Edits };
+        planner::rewritten(session, &self.request(), Reason::Edit, depth).view
+    }
+
     /// What the next request shows, unless the planner finds a reason to rewrite.
     pub fn next_view(&self) -> View {
-        if self.session.state().fold_asked > self.session.snapshot().applied {
-            planner::rewritten(&self.session, &self.request(), Reason::Edit, Depth::Fold).view
-        } else if planner::has_urgent_edits(&self.session) {
-            self.edited_view()
+        if planner::is_fold_asked(&self.session) || planner::has_urgent_edits(&self.session) {
+            self.asked_view(&self.session)
         } else {
             self.session.snapshot().view.clone()
         }
@@ -154,9 +158,8 @@ impl<'a> Desk<'a> {
             self.store.resume(&self.row, &journal)?
         };
         let request = self.request();
-        let depth = if session.state().fold_asked > session.snapshot().applied { Depth::Fold } else { Depth::Edits };
-        let view = planner::rewritten(&session, &request, Reason::Edit, depth).view;
-        let [before, after] = [self.edited_view().load(self.session.live()), view.load(session.live())]
+        let view = self.asked_view(&session);
+        let [before, after] = [self.asked_view(&self.session).load(self.session.live()), view.load(session.live())]
             .map(|load| self.tokens(load.tokens));
         let receipt = planner::receipt(&session, &request, Reason::Edit, &view);
         let receipt =

@@ -109,6 +109,10 @@ pub fn has_urgent_edits(session: &Session) -> bool {
     state.urgent > applied || state.restoring > applied && starts_turn(session)
 }
 
+pub fn is_fold_asked(session: &Session) -> bool {
+    session.state().fold_asked > session.snapshot().applied
+}
+
 fn has_queued(session: &Session) -> bool {
     session.state().queued > session.snapshot().applied
 }
@@ -128,7 +132,7 @@ fn occasion(session: &Session, request: &Request, budget: &Budget, gate: &Gate) 
 
     Some(if live.range(last.plan.upto..).any(|(_, entry)| entry.message.header.compaction) {
         (Reason::Compaction, Depth::Fold)
-    } else if session.state().fold_asked > last.applied {
+    } else if is_fold_asked(session) {
         (Reason::Edit, Depth::Fold)
     } else if has_urgent_edits(session) && (size.fits(budget.hard) || settings.mode == Mode::Manual) {
         (Reason::Edit, Depth::Edits)

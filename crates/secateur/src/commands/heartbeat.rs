@@ -51,7 +51,7 @@ fn switched_off(desk: &Desk) -> Option<Heartbeat> {
 fn needs_fold(desk: &Desk) -> Result<Option<Heartbeat>> {
     let view = desk.edited_view();
     let Some((problem, evidence)) = crowding(desk, &view).or_else(|| red_risk(desk, &view)) else { return Ok(None) };
-    let is_folding = desk.session.state().fold_asked > desk.session.snapshot().applied;
+    let is_folding = secateur_core::planner::is_fold_asked(&desk.session);
     let can_be_cleared = !is_folding && desk.preview(Actor::User, &Action::Fold)?.saved > 0;
     Ok(can_be_cleared.then(|| found(Level::Red, problem, evidence, readiness::command_on(&desk.row, "now"))))
 }
