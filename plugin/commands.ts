@@ -94,5 +94,5 @@ export async function runOnScreen(screen: Screen, session: string | null, line: 
 export function show(screen: Screen, line: string, answer: Answer) {
   const isBrief = answer.text.length <= LONGEST_TOAST && answer.text.split("\n").length <= 2 && !line.startsWith("btw")
   if (isBrief) screen.toast(answer.text, answer.kind === "failed" ? "error" : "info")
-  else screen.page(`/context ${line.split(" ")[0]}`, answer.text)
+  else screen.page(`Secateur: ${line.split(" ").slice(0, 2).join(" ") || "status"}`, answer.text)
 }

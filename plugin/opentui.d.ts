@@ -9,19 +9,20 @@ declare module "@opentui/core" {
     option?: boolean
     shift?: boolean
   }
+  export type Input = Pick<Event, "preventDefault" | "stopPropagation">
   export type MouseEvent = { type: string; x: number; y: number; button?: number; scroll?: { direction: string } }
   export type CellBuffer = {
+    clear(background: Colour): void
     drawText(text: string, x: number, y: number, fg: Colour, bg: Colour | undefined, attributes: number): void
   }
   export type Renderer = {
     width: number
     height: number
+    root: BoxRenderable
+    currentFocusedRenderable?: BoxRenderable | null
     keyInput: {
-      on(name: "paste", listener: (event: { bytes: Uint8Array }) => void): void
-      prependListener(
-        name: "keypress",
-        listener: (key: Key & Pick<Event, "preventDefault" | "stopPropagation">) => void,
-      ): void
+      prependListener(name: "keypress", listener: (key: Key & Input) => void): void
+      prependListener(name: "paste", listener: (paste: { bytes: Uint8Array } & Input) => void): void
       off(name: string, listener: unknown): void
     }
     copyToClipboardOSC52(text: string): boolean
@@ -32,14 +33,14 @@ declare module "@opentui/core" {
   export class BoxRenderable {
     constructor(renderer: Renderer, options: object)
     isDestroyed: boolean
-    visible: boolean
     x: number
     y: number
     width: number
     height: number
     add(child: unknown): void
     focus(): void
-    requestRender(): void
+    blur(): void
+    destroy(): void
   }
   export class ScrollBoxRenderable extends BoxRenderable {}
   export class TextRenderable extends BoxRenderable {}

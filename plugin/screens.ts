@@ -1,11 +1,11 @@
 // Passes keys and clicks to the engine's screens, and does for them what only a host can.
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import type { BoxRenderable, Key, MouseEvent, Renderer } from "@opentui/core"
-import { onCleanup } from "solid-js"
-import { canvas, type Theme } from "./canvas.ts"
+import type { Renderer } from "@opentui/core"
+import type { Theme } from "./canvas.ts"
 import { modelOf, runOnScreen, type Screen, show } from "./commands.ts"
 import type { Engine } from "./engine.ts"
+import { overlay } from "./overlay.ts"
 import type { Effect, Fork, Run, ScreenEvent } from "./wire.ts"
 
 const PROGRESS_MS = 100
@@ -26,10 +26,6 @@ export type Terminal = Screen & {
   renderer: Renderer
   theme(): Theme
   session(): string | null
-  /** Goes to the page that `Screens.page` fills, and returns the way back. */
-  enterPage(): () => void
-  /** Takes every key that no dialog of the host's needs, and returns the way to stop. */
-  takeKeys(handle: (key: Key) => void): () => void
   goto(session: string, prefill: string | null): void
   hasModel(model: Model): Promise<boolean>
   fork(fork: Fork): Promise<string>
@@ -40,8 +36,7 @@ const messageOf = (error: unknown) => (error as Error | undefined)?.message ?? J
 
 export class Screens {
   private rows: Run[][] = []
-  private box?: BoxRenderable
-  private leavePage?: () => void
+  private removeOverlay?: () => void
   private line = ""
   private session: string | null = null
   /** Ends with the command that it belongs to, so that a late answer reaches no other. */
@@ -67,46 +62,17 @@ export class Screens {
   }
 
   refresh() {
-    if (!this.leavePage) return
+    if (!this.removeOverlay) return
     this.refresher ??= setTimeout(() => {
       this.refresher = undefined
-      if (this.leavePage) void this.send({ kind: "refresh" })
+      if (this.removeOverlay) void this.send({ kind: "refresh" })
     }, REFRESH_MS)
   }
 
-  /** The page's content. Call it where the host renders the page. */
-  page(): BoxRenderable {
-    const { renderer, theme, takeKeys } = this.terminal
-    const box = canvas(renderer, theme, () => this.rows, {
-      width: "100%",
-      height: "100%",
-      flexGrow: 1,
-      onSizeChange: () => void this.send({ kind: "resize", width: box.width, height: box.height }),
-      onMouse: ({ type, x, y, button, scroll }: MouseEvent) => {
-        const action = type === "scroll" ? scroll?.direction : type === "down" && !button && "click"
-        if (action === "click" || action === "up" || action === "down")
-          void this.send({ kind: "mouse", action, x: Math.max(x - box.x, 0), y: Math.max(y - box.y, 0) })
-      },
-    })
-    const releaseKeys = takeKeys(
-      ({ name, sequence = "", ctrl = false, meta = false, option = false, shift = false }) => {
-        const alt = meta || option
-        const isText = !ctrl && !alt && /^\P{Cc}+$/u.test(sequence)
-        void this.send({ kind: "key", key: isText ? sequence : name, ctrl, alt, shift: shift && !isText })
-      },
-    )
-    const paste = ({ bytes }: { bytes: Uint8Array }) =>
-      void this.send({ kind: "paste", text: new TextDecoder().decode(bytes) })
-    renderer.keyInput.on("paste", paste)
-    onCleanup(() => {
-      releaseKeys()
-      renderer.keyInput.off("paste", paste)
-      // The host can leave the page by itself.
-      if (this.box === box && this.leavePage) this.errand.abort()
-      if (this.box === box) this.leavePage = undefined
-    })
-    this.box = box
-    return box
+  close() {
+    this.removeOverlay?.()
+    this.removeOverlay = undefined
+    this.onChange()
   }
 
   private async send(event: ScreenEvent) {
@@ -118,8 +84,14 @@ export class Screens {
       if (signal.aborted) return
       if (rows) {
         this.rows = rows
-        this.leavePage ??= this.terminal.enterPage()
-        this.box?.requestRender()
+        const { renderer, theme } = this.terminal
+        this.removeOverlay ??= overlay(
+          renderer,
+          theme,
+          () => this.rows,
+          (event) => void this.send(event),
+        )
+        renderer.requestRender()
       }
       clearTimeout(this.ticker)
       if (isBusy && rows) this.ticker = setTimeout(() => this.reportProgress(), PROGRESS_MS)
@@ -135,13 +107,6 @@ export class Screens {
     this.drafted = ""
   }
 
-  private close(goBack = true) {
-    const leave = this.leavePage
-    this.leavePage = undefined
-    if (goBack) leave?.()
-    this.onChange()
-  }
-
   private perform(effect: Effect, errand: AbortSignal) {
     const answer = (work: () => Promise<string>) =>
       work()
@@ -155,7 +120,7 @@ export class Screens {
       case "close":
         return this.close()
       case "goto":
-        this.close(false)
+        this.close()
         return terminal.goto(effect.session, effect.prefill)
       case "say":
         this.onChange()

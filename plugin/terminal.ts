@@ -5,8 +5,6 @@ import { Glances } from "./glances.ts"
 import { Screens, type Terminal } from "./screens.ts"
 import { type Hello, SCREEN_VERBS } from "./wire.ts"
 
-export const PAGE = "secateur"
-
 /** Each has the line that it runs, and its slash name if the server half does not register one. */
 export const PALETTE = [
   { line: "tree", title: "Context tree", slash: "tree" },
@@ -36,5 +34,9 @@ export function connect(terminal: Terminal, hello: Omit<Hello, "version">) {
     glances.refresh()
     screens.refresh()
   }
-  return { engine, run, glances, screens, refresh }
+  const dispose = () => {
+    screens.close()
+    engine.close()
+  }
+  return { engine, run, glances, screens, refresh, dispose }
 }

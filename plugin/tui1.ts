@@ -5,7 +5,7 @@ import { draft, fork, type SessionApi } from "./errands1.ts"
 import { CHANNEL } from "./notices.ts"
 import { page } from "./page.ts"
 import type { Drafting, Terminal } from "./screens.ts"
-import { connect, PAGE, PALETTE } from "./terminal.ts"
+import { connect, PALETTE } from "./terminal.ts"
 
 /** The server half acknowledges an order at once, unless it is in another process or switched off. */
 const ACKNOWLEDGEMENT_MS = 2_000
@@ -31,8 +31,7 @@ type Shade =
 type Api = {
   renderer: Renderer & { currentFocusedEditor?: Editor; currentFocusedRenderable?: Editor }
   route: {
-    current: { name: string; params?: { sessionID?: string } }
-    register(routes: { name: string; render(): unknown }[]): void
+    current: { params?: { sessionID?: string } }
     navigate(name: string, params?: object): void
   }
   state: { path: { directory: string }; provider: { id: string; models: Record<string, unknown> }[] }
@@ -72,9 +71,8 @@ type Api = {
 export async function tui(api: Api, options?: unknown) {
   const { renderer, ui, keymap } = api
   const hello = { host: "v1", directory: api.state.path.directory || process.cwd(), options } as const
-  const { engine, run, glances, screens, refresh } = connect(terminalOf(api), hello)
-  api.lifecycle.onDispose(() => engine.close())
-  api.route.register([{ name: PAGE, render: () => screens.page() }])
+  const { engine, run, glances, screens, refresh, dispose } = connect(terminalOf(api), hello)
+  api.lifecycle.onDispose(dispose)
   api.slots.register({
     order: 150,
     slots: {
@@ -149,19 +147,6 @@ function terminalOf(api: Api): Terminal {
     page(title, text) {
       ui.dialog.replace(() => page(renderer, title, text, theme()))
       ui.dialog.setSize("xlarge")
-    },
-    enterPage() {
-      const [name, params] = [route.current.name, { ...route.current.params }]
-      route.navigate(PAGE)
-      return () => route.navigate(name, params)
-    },
-    takeKeys(handle) {
-      const take = ({ event, consume }: { event: Key; consume(): void }) => {
-        if (ui.dialog.open) return
-        consume()
-        handle(event)
-      }
-      return api.keymap.intercept("key", take, { priority: ABOVE_THE_HOST + 1 })
     },
     goto(sessionID, prefill) {
       route.navigate("session", { sessionID })

@@ -5,7 +5,7 @@ import { type Answer, lineOf, modelOf, type Order, slashCommands } from "./comma
 import { RPC, toastOf } from "./notices.ts"
 import { page } from "./page.ts"
 import type { Model, Terminal } from "./screens.ts"
-import { connect, PAGE, PALETTE } from "./terminal.ts"
+import { connect, PALETTE } from "./terminal.ts"
 import type { Notice, Welcome } from "./wire.ts"
 
 type At = { location: unknown }
@@ -40,11 +40,10 @@ type Context = {
   }
   client?: Client
   data: { on(type: string, listener: () => void): () => void }
-  keymap: { layer(layer: () => unknown): void; mode: { current(): string; push(mode: string): () => void } }
+  keymap: { layer(layer: () => unknown): void }
   ui: {
     router: {
       current(): { sessionID?: string }
-      register(page: { name: string; render(): unknown }): void
       navigate(route: object): void
     }
     slot(claim: { append: string; render(input: { sessionID?: string }): unknown }): void
@@ -85,8 +84,7 @@ export async function setup(context: Context) {
     directory: context.location?.directory ?? process.cwd(),
     options: context.options,
   } as const
-  const { engine, run, glances, screens, refresh } = connect(terminalOf(context, client, server), hello)
-  ui.router.register({ name: PAGE, render: () => screens.page() })
+  const { engine, run, glances, refresh, dispose } = connect(terminalOf(context, client, server), hello)
   ui.slot({ append: "prompt.footer.status", render: (input) => glances.gauge(() => input.sessionID) })
   ui.slot({ append: "sidebar.content", render: (input) => glances.card(() => input.sessionID) })
   for (const step of STEPS) context.data.on(`session.${step}`, refresh)
@@ -108,17 +106,20 @@ export async function setup(context: Context) {
       palette: true,
       slash: slash && { name: slash },
       bind: (line === "tree" && openKeys.join(",")) || false,
-      run: () => run(line),
+      run() {
+        ui.dialog.clear()
+        return run(line)
+      },
     }))
   context.keymap.layer(() => {
     const openKeys = welcome()?.openKeys
     return { mode: "global", commands: [...slashed(), ...(openKeys ? listed(openKeys) : [])] }
   })
-  return () => engine.close()
+  return dispose
 }
 
 function terminalOf(context: Context, client: Client, server: Server): Terminal {
-  const { renderer, ui, keymap } = context
+  const { renderer, ui } = context
   const at = () => ({ location: context.location })
   const theme = () => {
     const { text, background, hue } = context.theme
@@ -139,28 +140,6 @@ function terminalOf(context: Context, client: Client, server: Server): Terminal 
     page(title, text) {
       ui.dialog.show(() => page(renderer, title, text, theme()))
       ui.dialog.set({ size: "xlarge" })
-    },
-    enterPage() {
-      // It would stay over the page, which takes the keys that close it.
-      ui.dialog.clear()
-      // A prefill stays in the route, and would replace what the user has typed since.
-      const back = { ...ui.router.current(), prompt: undefined }
-      ui.router.navigate({ type: "plugin", name: PAGE })
-      return () => ui.router.navigate(back)
-    },
-    takeKeys(handle) {
-      const take: Parameters<Renderer["keyInput"]["prependListener"]>[1] = (key) => {
-        if (keymap.mode.current() !== PAGE) return
-        key.preventDefault()
-        key.stopPropagation()
-        handle(key)
-      }
-      const leaveMode = keymap.mode.push(PAGE)
-      renderer.keyInput.prependListener("keypress", take)
-      return () => {
-        leaveMode()
-        renderer.keyInput.off("keypress", take)
-      }
     },
     goto(sessionID, text) {
       const prompt = text ? { text, files: [], agents: [], pasted: [] } : undefined

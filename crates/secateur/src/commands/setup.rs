@@ -31,6 +31,7 @@ pub const PLUGIN_FILES: &[(&str, &str)] = plugin_files![
     "messages1.ts",
     "messages2.ts",
     "notices.ts",
+    "overlay.ts",
     "package.json",
     "page.ts",
     "patch.ts",
