@@ -6,7 +6,7 @@ import { addMessage, TURN } from "./session.ts"
 export type Stage = Awaited<ReturnType<typeof stageOf>>
 
 export async function stageOf(figures: Figures, chat: Chat, directory: string) {
-  const host = await opencode2()
+  const host = await opencode2(undefined, undefined, directory)
   const secateur = (...words: string[]) => {
     const { success, stderr } = Bun.spawnSync([process.env.SECATEUR_BIN, ...words], {
       cwd: directory,

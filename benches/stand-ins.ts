@@ -8,7 +8,7 @@ import { Figures } from "./figures.ts"
 import { timeScreens } from "./screens.ts"
 import { addMessage, chatOf, exportOf } from "./session.ts"
 import { type Stage, stageOf } from "./stage.ts"
-import { timeCommands, timeTools } from "./steering.ts"
+import { timeCommands, timeErrands, timeTools } from "./steering.ts"
 
 const SIZES = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [50, 500, 10_000]
 const ROUNDS = 5
@@ -84,6 +84,7 @@ for (const messages of SIZES) {
     await timeCommands(stage, "shell")
     await timeReports(stage, file)
   }
+  for (let round = 0; round < ROUNDS; round++) await timeErrands(stage)
   await stage.host.stop()
   rmSync(home, { recursive: true, force: true, maxRetries: 5 })
 }

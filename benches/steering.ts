@@ -1,4 +1,5 @@
-// The model's tools and the user's commands, where they need no model.
+// The model's tools and the user's commands. Where one asks a model, the answer is ready at once.
+import { hookMs } from "../tests/plugin/hosts.ts"
 import { TURN } from "./session.ts"
 import type { Stage } from "./stage.ts"
 
@@ -32,6 +33,8 @@ export async function timeTools(stage: Stage) {
     reminders: {},
   }))
     await figures.time(`tool: memory ${action}`, () => tool("memory", { action, data: JSON.stringify(data) }))
+  const write = { path: "a.txt", content: "[secateur: not one of ours]" }
+  await figures.time("hook: the stub guard", () => stage.host.guard(stage.chat, "write", write))
   await figures.time("tool: recall, rare word", () => tool("recall", { query: "marker_7" }))
   await figures.time("tool: recall, common words", () => tool("recall", { query: "pub fn self" }))
   await figures.time("tool: recall, handle", () => tool("recall", { handle: "m7.1" }))
@@ -48,8 +51,33 @@ export async function timeCommands(stage: Stage, label: "slash" | "shell") {
     ...["status", "consumers", "stats", "memory", "history", "history --tree", "why", "crop", "crop --auto"],
     ...[`crop ${part(1)} --apply`, "undo", "redo", `restore ${part(1)}`, `pin ${part(2)}`, `unpin ${part(2)}`],
     ...["sweep 2", `purge ${first / TURN + 1}`, "decompress", "recompress", "reset", "now", "recall marker_7"],
-    ...["objective Ship", "forget goal", "deref m7.1"],
+    ...["objective Ship", "forget goal", "deref m7.1", "summaries", "guard", "guard --snapshot"],
     ...["decisions", "label here", "threads", "manual on", "manual off", "profile", "off", "on"],
   ])
     await figures.time(`${label}: ${line.replace(/ m?[\d.]+/, " N")}`, () => run(line))
+}
+
+/** Those that need a model or the whole history. */
+export async function timeErrands(stage: Stage) {
+  const { figures, host } = stage
+  const { first } = await stage.freshResults()
+  const turn = first / TURN + 1
+  const verdicts = JSON.stringify([{ turn, class: "side", topic: "Constants", gist: "Read some constants." }])
+  for (const [line, answer] of [
+    ["heartbeat"],
+    ["prompts"],
+    ["btw why", "Because."],
+    ["classify", verdicts],
+    ["focus", verdicts],
+    ["compress", '{"topic":"Reads","summary":"Some files."}'],
+    [`purge ${turn} --forever --yes`],
+    ["intake go on"],
+    ["rescue"],
+  ]) {
+    host.answers.splice(0, 1, answer)
+    await figures.time(`slash: ${line.replace(/ \d+/, " N")}`, () => stage.slash(line))
+  }
+  const fork = { id: `ses_fork_${first}`, forkOf: stage.chat.id, rows: stage.chat.rows }
+  await host.request({ ...fork, rows: fork.rows.map((row) => ({ ...row, id: `${fork.id}_${row.id}` })) })
+  figures.add("hook: OpenCode 2, a fork's first request", hookMs)
 }

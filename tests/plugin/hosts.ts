@@ -112,7 +112,7 @@ export async function opencode1(): Promise<Host> {
 }
 
 /** OpenCode 2's stand-in also takes tool calls and commands. */
-export async function opencode2(options?: object, limit = model.limit) {
+export async function opencode2(options?: object, limit = model.limit, directory = "/p") {
   const [toasts, resumed, drafts, answers] = [[], [], [], []]
   let server: Record<string, (input: object) => Promise<unknown>>
   let guard: (event: object) => Promise<unknown>
@@ -122,7 +122,7 @@ export async function opencode2(options?: object, limit = model.limit) {
   const chats = new Map<string, Chat>()
   const events = new EventEmitter()
   const stop = await plugin.setup({
-    location: { directory: "/p" },
+    location: { directory },
     options,
     experimental: { generate: { text: async (draft) => drafts.push(draft) && { text: answers.shift() } } },
     session: {
