@@ -6,8 +6,8 @@ import type { Notify } from "./notices.ts"
 import { apply, type Placed, place, type Shapes } from "./patch.ts"
 import { type Feed, type Open, type Opened, type Render, STALE } from "./wire.ts"
 
-/** Long histories go in pieces, so that the engine reads one while the next is written. */
-const BATCH = 200
+/** Long histories go in pieces that fit a pipe's buffer, so that the engine reads one while the next is written. */
+const BATCH = 40
 const BATCH_CHARS = 8_000_000
 /** No provider takes a request of this size, and in any script it fits the engine's longest line. */
 const MAX_MESSAGE_CHARS = 64_000_000
@@ -208,7 +208,9 @@ export class Sessions<M> {
 function charsIn(value: unknown): number {
   if (typeof value === "string") return value.length
   if (typeof value !== "object" || value === null) return 0
-  return Object.values(value).reduce((sum: number, inner) => sum + charsIn(inner), 0)
+  let chars = 0
+  for (const key in value) chars += charsIn((value as Record<string, unknown>)[key])
+  return chars
 }
 
 /** Sets `key`, and lets the oldest entry go once there are more than `most`. */
