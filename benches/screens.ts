@@ -14,7 +14,8 @@ export async function timeScreens(stage: Stage) {
       const step = async () => (frame = await send({ kind: "key", key, ctrl: false, alt: false, shift: false }))
       await (name && key !== "g" && key !== "z" ? figures.time(`screen: ${name}`, step) : step())
     }
-    if (!JSON.stringify(frame).includes(shown)) throw new Error(`after ${keys}, the screen lacks ${shown}`)
+    const text = frame.rows.map((runs) => runs.map(([, text]) => text).join(" ")).join("\n")
+    if (!text.includes(shown)) throw new Error(`after ${keys}, the screen lacks ${shown}:\n${text}`)
   }
   await stage.freshResults()
   await figures.time("screen: open the tree", () => send({ kind: "open", line: "tree", width: 200, height: 50 }))

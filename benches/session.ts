@@ -6,7 +6,8 @@ export const TURN = 10
 const START = Date.now() - 86_400_000
 const SOURCES = [...new Bun.Glob("{crates,plugin,docs}/**/*.{rs,ts,md}").scanSync()].sort().map((path) => ({
   path,
-  text: readFileSync(path, "utf8"),
+  // These tags would shield a result from the edits that are timed.
+  text: readFileSync(path, "utf8").replaceAll("<protect>", ""),
 }))
 
 /** A prompt, or a step that reads about `chars` characters. */

@@ -37,6 +37,8 @@ export async function stageOf(figures: Figures, chat: Chat, directory: string) {
       const first = chat.rows.length
       while (chat.rows.length < first + 2 * TURN) addMessage(chat, 600)
       await host.request(chat)
+      // The engine stores a request after its reply, and before its next one.
+      await slash("why")
       return { first, part: (n: number) => `m${first + n}.1` }
     },
   }
