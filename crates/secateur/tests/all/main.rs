@@ -1,3 +1,4 @@
+mod branches;
 mod commands;
 mod deletion;
 mod exports;
@@ -12,4 +13,5 @@ mod references;
 mod reports;
 mod rescue;
 mod screens;
+mod stage;
 mod stores;
