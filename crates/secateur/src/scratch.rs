@@ -35,7 +35,8 @@ pub fn store_of(recording: Recording, settings: &Settings) -> Result<(Store, Str
     let row = store.ensure_session(Origin { alias: &recording.id, directory: "", parent: None })?;
     let writer = store.write(row.id, row.revision)?;
     writer.put_messages(&session.live().iter().map(|(number, entry)| (*number, &entry.message)).collect::<Vec<_>>())?;
-    writer.put_traffic(session.traffic())?;
+    // It gives the sizes, but Secateur never made that request, so it stays out of the record as a parent's does.
+    writer.put_traffic(&session.traffic().clone().for_fork())?;
     writer.commit()?;
     Ok((store, row.alias))
 }

@@ -108,8 +108,7 @@ struct Saving {
 
 pub fn run(desk: &Desk) -> Result<Status> {
     let (row, journal, session, state) = (&desk.row, &desk.journal, &desk.session, desk.session.state());
-    // Secateur has made no request for an export.
-    let requests = if desk.store.is_on_disk() { desk.store.requests(row.id)? } else { Vec::new() };
+    let requests = desk.store.requests(row.id)?;
     let last = row.traffic.last().context("this session has sent no request through Secateur yet")?;
 
     let mut cache_misses = BTreeMap::new();

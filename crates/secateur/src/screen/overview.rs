@@ -128,8 +128,6 @@ pub fn overview(present: &Present, host: &HostRecord, family: &Family) -> Result
     let decisions =
         state.branching.in_force().map(|landed| &landed.record).filter(|record| record.kind == RecordKind::Decision);
     let saving = savings::bills(&requests).remove(&desk.model.unit).filter(|bills| bills.without > 0.0);
-    // An export counts as one request, which Secateur never made.
-    let saving = saving.filter(|_| desk.store.is_on_disk() || requests.len() > 1);
     let standing = match family.parent() {
         Some(parent) => {
             let title = parent.parent.map_or(host.title(&parent.row.alias), |_| None).unwrap_or(&parent.name);

@@ -61,7 +61,8 @@ fn an_image_is_named_by_deref_and_an_export_has_no_saving() {
     assert_eq!(home.run(&deref).stdout.trim(), "[image/png logo.png]");
     assert_eq!(home.json(&deref)["media"][0]["url"], url);
     let status = home.run(&["status", "--file", FILE]).stdout;
-    assert!(status.contains("ses_1 in an export") && !status.contains("saving"), "{status}");
+    let heading = format!("Secateur {}: ses_1 in an export", secateur::VERSION);
+    assert!(status.starts_with(&heading) && !status.contains("saving"), "{status}");
 }
 
 #[test]
