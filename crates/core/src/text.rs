@@ -10,6 +10,14 @@ pub fn tail(text: &str, max: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(max))..]
 }
 
+/// What the paths inside `directory` start with. It can be another system's, and is empty if it is not known.
+pub fn path_prefix(directory: &str) -> String {
+    match directory.trim_end_matches(['/', '\\']) {
+        "" => String::new(),
+        folder => format!("{folder}{}", if directory.contains('\\') { '\\' } else { '/' }),
+    }
+}
+
 /// The byte at which the `n`th character starts, or the length.
 pub fn char_offset(text: &str, n: usize) -> usize {
     text.char_indices().nth(n).map_or(text.len(), |(offset, _)| offset)

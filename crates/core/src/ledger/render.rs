@@ -9,7 +9,7 @@ use super::{FileRecord, Ledger, Said, line};
 use crate::checkpoint::{CheckpointBudget, Purse, Section, quoted};
 use crate::edits::Edits;
 use crate::names;
-use crate::text::{block_quote, count};
+use crate::text::{block_quote, count, path_prefix};
 use crate::tokens::estimate;
 use crate::transcript::{Content, PartId};
 use crate::view::{Live, Shown, View};
@@ -41,10 +41,7 @@ impl Ledger {
         directory: &str,
     ) -> [Section; 5] {
         let mut purse = Purse(budget.ledger);
-        let root = match directory.trim_end_matches(['/', '\\']) {
-            "" => String::new(),
-            directory => format!("{directory}{}", if directory.contains('\\') { '\\' } else { '/' }),
-        };
+        let root = path_prefix(directory);
         let root = root.as_str();
         let shown = view.parts(live).take_while(|(id, _)| id.message < upto);
         let shown: Vec<_> = shown.filter(|(_, part)| !matches!(part.content, Content::Reasoning(_))).collect();

@@ -1,9 +1,8 @@
 //! What a screen knows of a session that it shows from a store in memory.
 
+use secateur_core::text::path_prefix;
 use secateur_core::transcript::Recording;
 use secateur_tui::Tree;
-
-use super::load::path_prefix;
 
 pub struct Copied {
     /// What the screen has to admit about its source.

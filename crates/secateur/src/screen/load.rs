@@ -9,6 +9,7 @@ use secateur_core::edits::{Keep, With};
 use secateur_core::journal::{self, Action, Actor};
 use secateur_core::outline::{self, Kind};
 use secateur_core::settings::BASE_PROFILE;
+use secateur_core::text::path_prefix;
 use secateur_core::tokens::estimate;
 use secateur_core::transcript::{Header, PartId};
 use secateur_core::view::StandIn;
@@ -121,14 +122,6 @@ fn items(present: &Present, host: &HostRecord, member: &Member, in_context: u32,
     let end = items.last().map_or(member.shared, |last| last.part.message + 1);
     items.extend(records.map(|landed| record(landed, end, turn)));
     Ok(items)
-}
-
-/// What a row can leave out of every path.
-pub fn path_prefix(directory: &str) -> String {
-    // An export can come from another system.
-    let separator = if directory.contains('/') { '/' } else { '\\' };
-    let directory = directory.trim_end_matches(separator);
-    if directory.is_empty() { String::new() } else { format!("{directory}{separator}") }
 }
 
 fn record_item(desk: &Desk, landed: &Landed, message: u32, turn: u32) -> Item {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use secateur_core::edits::guard::Guard;
 use secateur_core::journal::Actor;
 use secateur_core::state::State;
-use secateur_core::text::thousands;
+use secateur_core::text::{inline, path_prefix, thousands};
 use secateur_core::transcript::{Content, Header, Message, Part, PartId, Role, Source as Author};
 use secateur_core::view::StandIn;
 use secateur_store::SessionRow;
@@ -99,7 +99,7 @@ impl<'a> Lookups<'a> {
             let name = format!(
                 "T{} {}",
                 desk.session.turn_of(id.message),
-                secateur_core::text::inline(&about.replace(&super::load::path_prefix(&desk.row.directory), ""), 200)
+                inline(&about.replace(&path_prefix(&desk.row.directory), ""), 200)
             );
             let is_result =
                 matches!(part.content, Content::Call(_) | Content::Media(_) | Content::Text(Author::Output, _));
