@@ -12,9 +12,8 @@ use crate::transcript::Millis;
 
 #[derive(Clone, Debug, Default)]
 pub struct Branching {
-    pub origin: Option<Origin>,
-    /// Those of its ancestors, oldest first.
-    earlier_origins: Vec<Origin>,
+    /// Those of its ancestors, oldest first, and then its own.
+    pub origins: Vec<Origin>,
     /// `None` for a trunk, and for a fork that the host made.
     pub opening: Option<Opening>,
     /// The user has undone its opening.
@@ -112,8 +111,7 @@ impl Branching {
         let Operation { seq, anchor, time, .. } = *operation;
         match &operation.action {
             Action::Forked { parent, shared } => {
-                let origin = Origin { parent: parent.clone(), shared: *shared, seq, time };
-                self.earlier_origins.extend(self.origin.replace(origin));
+                self.origins.push(Origin { parent: parent.clone(), shared: *shared, seq, time });
                 (self.opening, self.abandoned, self.draft) = (None, false, None);
                 self.closed.clear();
             }
@@ -143,7 +141,7 @@ impl Branching {
     /// Where it leaves `ancestor`, which is its parent once the sessions between them are deleted.
     pub fn origin_in(&self, ancestor: &str) -> Option<Origin> {
         let mut shared = u32::MAX;
-        self.origin.iter().chain(self.earlier_origins.iter().rev()).find_map(|origin| {
+        self.origins.iter().rev().find_map(|origin| {
             shared = shared.min(origin.shared);
             (origin.parent == ancestor).then(|| Origin { shared, ..origin.clone() })
         })

@@ -6,7 +6,7 @@ use secateur_core::outline::Line;
 use secateur_core::session::Sent;
 use secateur_core::transcript::{Header, Millis, PartId};
 
-use crate::{Result, SessionId, SessionRow, Store, json_column};
+use crate::{Result, SessionId, Store, json_column};
 
 pub struct Outlined {
     pub number: u32,
@@ -55,26 +55,5 @@ impl Store {
     /// Changes whenever another process writes to the store.
     pub fn data_version(&self) -> Result<i64> {
         Ok(self.db.pragma_query_value(None, "data_version", |row| row.get(0))?)
-    }
-
-    /// Oldest first.
-    pub fn forks_of(&self, alias: &str) -> Result<Vec<String>> {
-        self.query("SELECT alias FROM session WHERE forked_from = ? AND NOT deleted ORDER BY id", [alias], |row| {
-            Ok(row.get(0)?)
-        })
-    }
-
-    /// The session that this one is a fork of, unless that is deleted.
-    pub fn original_of(&self, fork: SessionId) -> Result<Option<SessionRow>> {
-        let original = "SELECT alias FROM session
-            WHERE alias = (SELECT forked_from FROM session WHERE id = ?) AND NOT deleted";
-        let alias: Option<String> = self.query(original, [fork], |row| Ok(row.get(0)?))?.pop();
-        alias.map_or(Ok(None), |alias| self.session(&alias))
-    }
-
-    /// Makes the forks of a deleted session those of its own original, so that they stay in their tree.
-    pub fn pass_on_forks(&self, alias: &str) -> Result<()> {
-        let pass_on = "UPDATE session SET forked_from = (SELECT forked_from FROM session WHERE alias = ?1) WHERE forked_from = ?1";
-        self.write_alone(pass_on, [alias]).map(drop)
     }
 }

@@ -73,6 +73,25 @@ impl Store {
         Ok(self.query(&newest, [directory], session_row)?.pop())
     }
 
+    /// Oldest first.
+    pub fn forks_of(&self, alias: &str) -> Result<Vec<String>> {
+        self.query("SELECT alias FROM session WHERE forked_from = ? AND NOT deleted ORDER BY id", [alias], |row| {
+            Ok(row.get(0)?)
+        })
+    }
+
+    /// The session that this one is a fork of, unless that is deleted.
+    pub fn original_of(&self, fork: SessionId) -> Result<Option<SessionRow>> {
+        let original = format!("{SELECT} WHERE alias = (SELECT forked_from FROM session WHERE id = ?) AND NOT deleted");
+        Ok(self.query(&original, [fork], session_row)?.pop())
+    }
+
+    /// Makes the forks of a deleted session those of its own original, so that they stay in their tree.
+    pub fn pass_on_forks(&self, alias: &str) -> Result<()> {
+        let pass_on = "UPDATE session SET forked_from = (SELECT forked_from FROM session WHERE alias = ?1) WHERE forked_from = ?1";
+        self.write_alone(pass_on, [alias])
+    }
+
     pub fn revision(&self, session: SessionId) -> Result<Option<i64>> {
         Ok(self.query("SELECT revision FROM session WHERE id = ?", [session], |row| Ok(row.get(0)?))?.pop())
     }

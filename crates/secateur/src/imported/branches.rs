@@ -28,7 +28,7 @@ pub fn add(store: &Store, paths: &Paths, Branch { parent, session, opening, clos
     let forked = || Action::Forked { parent: parent.alias.clone(), shared: shared(&original, &copy) };
     let closing = closing.clone().filter(|_| !above.closed.contains_key(&fork.alias));
     let changes = [
-        (&fork, Actor::Host, own.origin.is_none().then(forked)),
+        (&fork, Actor::Host, own.origins.is_empty().then(forked)),
         (&fork, Actor::User, opening.clone().filter(|_| own.opening.is_none()).map(Action::Branch)),
         (&parent, Actor::User, closing.map(|closing| Action::Land { record: None, closes: vec![closing] })),
     ];

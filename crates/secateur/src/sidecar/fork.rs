@@ -36,7 +36,7 @@ pub fn recognise(tracked: &mut Tracked, store: &Store, now: Millis) -> Result<()
     let shared = first + length + if is_whole { unsent as u32 } else { 0 };
     tracked.reshape(store, |writer| {
         if is_new {
-            crate::tree::inherit(store, writer, &row, shared, now)?;
+            crate::tree::inherit(store, writer, &row, shared, now, None)?;
         }
         writer.rename(first, &aliases)
     })

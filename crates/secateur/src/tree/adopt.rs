@@ -11,19 +11,10 @@ use secateur_store::{Origin, SessionRow, Store, Writer};
 use super::host::{FOLLOWER, HostRecord};
 
 /// Makes the writer's unused session a fork of `parent`. Of the `shared` messages, the newest may not be stored yet.
-pub fn inherit(
-    store: &Store,
-    writer: &Writer,
-    parent: &SessionRow,
-    shared: u32,
-    now: Millis,
-) -> secateur_store::Result<()> {
-    inherit_with(store, writer, parent, shared, now, None)
-}
-
+///
 /// `undone_from` is the parent's stored length, if the host's undo is about to cut it back to `shared`.
 /// The fork then gets the commands that outlive that undo, as its parent will.
-fn inherit_with(
+pub fn inherit(
     store: &Store,
     writer: &Writer,
     parent: &SessionRow,
@@ -73,7 +64,7 @@ pub fn adopt(
     let renamed = aliases.iter().take(shared as usize).map(|alias| copy_of(alias).unwrap_or_else(|| alias.clone()));
 
     let writer = store.write(row.id, row.revision)?;
-    inherit_with(store, &writer, parent, shared, now, (shared == end.length && shared < stored).then_some(stored))?;
+    inherit(store, &writer, parent, shared, now, (shared == end.length && shared < stored).then_some(stored))?;
     writer.rename(0, &renamed.collect::<Vec<_>>())?;
     writer.commit()?;
     Ok(store.session(fork)?.unwrap_or(row))
@@ -110,17 +101,18 @@ pub fn finish_adoption(paths: &Paths, store: &Store, session: &str, now: Millis)
 /// Takes in the forks that the host made in the tree of `session`, which may be one of them.
 pub fn adopt_host_forks(store: &Store, host: &HostRecord, session: &str, now: Millis) -> Result<()> {
     let began = |alias: &str| host.ask(alias, Database::began).flatten();
+    let Some(start) = began(session) else { return Ok(()) };
     let mut forks: Vec<_> =
         host.sessions.iter().filter(|fork| fork.forked.is_some() && fork.parent.is_none()).collect();
     forks.sort_by_key(|fork| fork.forked);
     for fork in forks {
-        if !awaits_adoption(store, host, &fork.id)? || began(&fork.id).is_none_or(|time| began(session) != Some(time)) {
+        if began(&fork.id) != Some(start) || !awaits_adoption(store, host, &fork.id)? {
             continue;
         }
         // OpenCode 1 names no original. It is the one with most in common, and then the one that the title names.
         let likeliest = || {
             let earlier = host.sessions.iter().rev().filter(|other| other.forked < fork.forked);
-            let kin = earlier.filter(|other| began(&other.id) == began(session));
+            let kin = earlier.filter(|other| began(&other.id) == Some(start));
             let fit = |other: &&secateur_opencode::database::SessionRow| {
                 (host.copies(&other.id, &fork.id).len(), fork.title.starts_with(&other.title))
             };

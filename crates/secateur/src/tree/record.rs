@@ -16,7 +16,6 @@ use crate::desk::Desk;
 use crate::quote;
 
 const RIVAL_EXCERPT_BYTES: usize = 800;
-const TITLE: &str = Record::DECISION_TITLE;
 const REJECTED: &str = "Rejected alternatives";
 const FIELDS: [(&str, &str); 8] = [
     ("Outcome", "<what was concluded, in one to three sentences>"),
@@ -120,9 +119,9 @@ pub fn of_outcome(outcome: &str, why: &str) -> String {
 /// `text` under its title, and in a tournament with a line for each rival that it does not name.
 pub fn completed(desk: &Desk, family: &Family, text: &str, tournament: bool) -> String {
     let mut text = text.trim().to_owned();
-    if !text.starts_with(TITLE) {
+    if !text.starts_with(Record::DECISION_TITLE) {
         let (name, time) = (&family.current().name, local_time(desk.now));
-        text = format!("{TITLE}{name}\n{time}, {}\n\n{text}", desk.model.name);
+        text = format!("{}{name}\n{time}, {}\n\n{text}", Record::DECISION_TITLE, desk.model.name);
     }
     let heading = format!("## {REJECTED}");
     for rival in family.rivals().filter(|_| tournament) {
