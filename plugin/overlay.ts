@@ -1,5 +1,5 @@
 // Lays the engine's cells over the whole terminal. A route of the host's would take the session down, and building
-// it again takes a quarter of a second.
+// it again takes over 100 ms.
 import type { CellBuffer, Input, Key, MouseEvent, Renderer } from "@opentui/core"
 import { canvas, type Theme } from "./canvas.ts"
 import type { Run, ScreenEvent } from "./wire.ts"
