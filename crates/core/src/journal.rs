@@ -6,13 +6,14 @@
 use serde::{Deserialize, Serialize};
 
 use crate::branch::{Closing, Draft, Opening, Record};
-use crate::checkpoint::CheckpointBudget;
 use crate::edits::Edit;
 use crate::ledger::Ledger;
 use crate::model::Unit;
-use crate::planner::Appetite;
+use crate::purse::CheckpointBudget;
 use crate::transcript::Millis;
 use crate::view::View;
+
+pub use crate::actor::Actor;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Operation {
@@ -25,15 +26,6 @@ pub struct Operation {
     pub time: Millis,
     pub actor: Actor,
     pub action: Action,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Actor {
-    User,
-    Model,
-    Planner,
-    Host,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -170,7 +162,8 @@ pub struct Snapshot {
     /// What the planner alone would send.
     pub plan: View,
     pub ledger: Ledger,
-    pub appetite: Appetite,
+    /// How far the working set stands above its usual size, as a share of that.
+    pub appetite: f64,
     /// Fixed at each fold, so that an edit and its undo leave the same checkpoint.
     pub budget: Option<CheckpointBudget>,
     /// The newest operation that the view has taken in.

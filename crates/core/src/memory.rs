@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::journal::Actor;
+use crate::actor::Actor;
 use crate::text;
 use crate::tokens::estimate;
 
@@ -87,6 +87,10 @@ impl Memory {
 
     pub fn render_constraints(&self) -> String {
         self.constraints.iter().map(|constraint| text::list_item(&text::defuse(constraint))).collect()
+    }
+
+    pub fn constraint_tokens(&self) -> u32 {
+        estimate(&self.render_constraints())
     }
 
     pub fn tokens(&self, project: &Facts) -> u32 {

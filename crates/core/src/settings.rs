@@ -314,6 +314,11 @@ impl Settings {
         })
     }
 
+    /// What `profile` can be given.
+    pub fn profile_choices(&self) -> Vec<String> {
+        ["auto", BASE_PROFILE].into_iter().map(str::to_owned).chain(self.profiles.keys().cloned()).collect()
+    }
+
     /// The name of the profile in force, and how it was chosen.
     pub fn profile_for(&self, model: ModelKey, pinned: Option<&str>) -> (String, &'static str) {
         let choices = [
@@ -364,7 +369,7 @@ impl Settings {
             &self.duplicates.protected_tools,
             &self.failures.protected_tools,
         ];
-        let broken = globs.into_iter().flatten().filter_map(|glob| crate::edits::guard::glob_error(glob));
+        let broken = globs.into_iter().flatten().filter_map(|glob| crate::globs::glob_error(glob));
         let helper = self.helper_model.iter().filter(|name| !name.contains('/'));
         let helper = helper.map(|name| format!("helperModel: expected provider/model, found {name:?}"));
         missing.map(|name| format!("no profile is named {name:?}")).chain(broken).chain(helper).collect()

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::branch::Branching;
+use crate::branching::Branching;
 use crate::edits::{Edit, Edits};
 use crate::journal::{self, Action, Actor, Operation};
 use crate::memory::Memory;

@@ -18,6 +18,12 @@ pub fn path_prefix(directory: &str) -> String {
     }
 }
 
+/// `path` from `directory` on, if it lies inside. On Windows, a model may write either separator.
+pub fn relative<'a>(directory: &str, path: &'a str) -> &'a str {
+    let below = path.strip_prefix(directory).filter(|_| !directory.is_empty());
+    below.and_then(|below| below.strip_prefix(['/', '\\'])).unwrap_or(path)
+}
+
 /// The byte at which the `n`th character starts, or the length.
 pub fn char_offset(text: &str, n: usize) -> usize {
     text.char_indices().nth(n).map_or(text.len(), |(offset, _)| offset)
@@ -46,9 +52,20 @@ pub fn defuse(text: &str) -> String {
     if text.contains('<') { TAG.replace_all(text, "‹$1").into_owned() } else { text.to_owned() }
 }
 
+/// The spans of `text` between `<protect>` and `</protect>`, tags included.
+pub fn protected_spans(text: &str) -> impl Iterator<Item = &str> {
+    text.match_indices("<protect>")
+        .filter_map(|(start, _)| Some(&text[start..start + text[start..].find("</protect>")? + "</protect>".len()]))
+}
+
 /// Every line behind `> `, so that none of them can pass for a line of ours.
 pub fn block_quote(text: &str) -> String {
     text.trim_end().split('\n').flat_map(|line| ["> ", line, "\n"]).collect()
+}
+
+/// A model's text, quoted so that it can neither close the checkpoint nor pass for a line of it.
+pub(crate) fn quoted(text: &str) -> String {
+    block_quote(&defuse(text))
 }
 
 /// An item of a Markdown list, with its later lines indented.
@@ -80,7 +97,13 @@ pub fn thousands(n: impl Into<i128>) -> String {
 /// `1 step`, `2 steps`.
 pub fn count(n: impl Into<i128>, noun: &str) -> String {
     let n = n.into();
-    format!("{} {noun}{}", thousands(n), if n == 1 { "" } else { "s" })
+    let plural = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{} {noun}{}", thousands(n), if n == 1 { "" } else { plural })
+}
+
+/// A choice, such as a mode or an actor, as the settings and JSON spell it.
+pub fn name_of(choice: impl serde::Serialize) -> String {
+    serde_json::json!(choice).as_str().unwrap_or_default().to_owned()
 }
 
 #[cfg(test)]
@@ -102,5 +125,6 @@ mod tests {
     #[test]
     fn numbers_are_grouped() {
         assert_eq!([thousands(0), thousands(1_000), thousands(-123_456)], ["0", "1,000", "-123,456"]);
+        assert_eq!([count(1, "branch"), count(2, "branch"), count(0, "step")], ["1 branch", "2 branches", "0 steps"]);
     }
 }

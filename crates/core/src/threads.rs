@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::{inline, terminal_safe};
+use crate::text::{inline, name_of, terminal_safe};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -54,11 +54,8 @@ pub enum Status {
 
 impl Thread {
     fn heading(&self) -> String {
-        let labels = serde_json::json!([self.status, self.priority, self.category])
-            .to_string()
-            .replace('"', "")
-            .replace(',', ", ");
-        format!("{} {labels} {}", self.id, inline(&self.title, 120))
+        let labels = [name_of(self.status), name_of(self.priority), name_of(self.category)].join(", ");
+        format!("{} [{labels}] {}", self.id, inline(&self.title, 120))
     }
 
     pub fn line(&self) -> String {

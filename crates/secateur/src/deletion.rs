@@ -5,10 +5,12 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use secateur_opencode::database::{self, Database};
 use secateur_setup::Paths;
-use secateur_store::{Store, Whereabouts};
+use secateur_store::{SessionRow, Store, Whereabouts};
 use serde::Serialize;
 
-use crate::sidecar::fallback;
+use crate::imported::waiting::Waiting;
+use crate::patch_files::PatchFiles;
+use crate::place::host_database;
 use crate::survival;
 
 /// Each is a list of the host's ids.
@@ -22,24 +24,24 @@ pub struct Swept {
     pub unlisted: Vec<String>,
 }
 
-struct HostSessions {
+struct HostIndex {
     database: Database,
     identity: String,
     sessions: HashMap<String, database::SessionRow>,
 }
 
-impl HostSessions {
-    fn read(paths: &Paths) -> Result<Option<HostSessions>> {
-        let Some(database) = Database::open_existing(&Database::path(&paths.host_data_dir()))? else { return Ok(None) };
+impl HostIndex {
+    fn read(paths: &Paths) -> Result<Option<HostIndex>> {
+        let Some(database) = Database::open_existing(&host_database(paths))? else { return Ok(None) };
         let sessions = database.sessions()?.into_iter().map(|session| (session.id.clone(), session)).collect();
-        Ok(Some(HostSessions { identity: database.identity()?, sessions, database }))
+        Ok(Some(HostIndex { identity: database.identity()?, sessions, database }))
     }
 }
 
 pub fn sweep(paths: &Paths, store: &Store, unlisted_too: bool) -> Result<Swept> {
     // Ours are read first, so that a session made in between does not look deleted.
     let mut ours = store.whereabouts()?;
-    let host = HostSessions::read(paths)?;
+    let host = HostIndex::read(paths)?;
     let identity = host.as_ref().map(|host| &host.identity);
     let mut swept = Swept::default();
     for session in ours.iter_mut().filter(|session| !session.deleted) {
@@ -55,12 +57,10 @@ pub fn sweep(paths: &Paths, store: &Store, unlisted_too: bool) -> Result<Swept> 
         }
     }
 
-    let patches = fallback::Folder::new(&paths.data_dir());
     let mut doomed = Vec::new();
     for session in ours.iter().filter(|session| session.deleted) {
-        patches.remove(&session.alias)?;
         store.pass_on_forks(&session.alias)?;
-        store.session(&session.alias)?.map_or(Ok(()), |row| survival::erase(paths, &row))?;
+        store.session(&session.alias)?.map_or(Ok(()), |row| erase_files(paths, &row))?;
         if host.as_ref().map_or(Ok(false), |host| has_heir(store, host, &ours, session))? {
             swept.kept_for_forks.push(session.alias.clone());
         } else {
@@ -68,15 +68,22 @@ pub fn sweep(paths: &Paths, store: &Store, unlisted_too: bool) -> Result<Swept> 
             doomed.push(session.id);
         }
     }
-    patches.remove_unfinished();
+    PatchFiles::new(&paths.data_dir()).remove_unfinished();
     if !doomed.is_empty() {
         store.delete_sessions(&doomed)?;
     }
     Ok(swept)
 }
 
+/// Deletes what Secateur has written of a session's words outside the store.
+pub fn erase_files(paths: &Paths, row: &SessionRow) -> Result<()> {
+    PatchFiles::new(&paths.data_dir()).remove(&row.alias)?;
+    Waiting::of(paths, &row.alias).map_or(Ok(()), Waiting::clear)?;
+    survival::erase(paths, row)
+}
+
 /// Whether the host has a fork that we have not met, and that only `session` can hand its state to.
-fn has_heir(store: &Store, host: &HostSessions, ours: &[Whereabouts], session: &Whereabouts) -> Result<bool> {
+fn has_heir(store: &Store, host: &HostIndex, ours: &[Whereabouts], session: &Whereabouts) -> Result<bool> {
     let Some(first_request) = store.requests(session.id)?.first().map(|sent| sent.time) else { return Ok(false) };
     let aliases = |wanted: fn(&Whereabouts) -> bool| -> HashSet<_> {
         ours.iter().filter(|other| wanted(other)).map(|other| &other.alias).collect()

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    secateur::commands::main()
+    secateur::shell::main()
 }

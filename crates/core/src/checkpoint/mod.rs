@@ -3,11 +3,9 @@
 pub mod records;
 mod summaries;
 
-use serde::{Deserialize, Serialize};
-
 use crate::ledger::Ledger;
+use crate::purse::{CheckpointBudget, Purse, Section};
 use crate::session::{Request, Session};
-use crate::text::block_quote;
 use crate::tokens::{Load, estimate};
 use crate::view::View;
 
@@ -15,20 +13,6 @@ const OPENING_TAG: &str = "<secateur-checkpoint>";
 const CLOSING_TAG: &str = "</secateur-checkpoint>";
 /// For the tags, the headings and the lines that say what was left out.
 const FRAME_TOKENS: u32 = 150;
-
-/// In estimated tokens, unless named otherwise.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CheckpointBudget {
-    pub memory: u32,
-    pub summaries: u32,
-    pub ledger: u32,
-    pub host_summary: u32,
-    pub words: u32,
-    pub word_chars: usize,
-}
-
-/// A heading and its body, which may be empty.
-pub type Section = (String, String);
 
 /// Empty when there is nothing to say. Only what precedes `plan_upto` bears on it, so it is stable between folds.
 pub fn render(
@@ -87,35 +71,4 @@ pub(crate) fn reserve(
         + texts.into_iter().sum::<u32>()
         + session.snapshot().ledger.reserve(session.live(), budget, staying);
     Load { tokens, media: 0, bytes: u64::from(tokens) * 5 }
-}
-
-/// Tokens left to spend.
-pub(crate) struct Purse(pub u32);
-
-impl Purse {
-    pub fn pay(&mut self, text: &str) -> bool {
-        self.0.checked_sub(estimate(text)).map(|left| self.0 = left).is_some()
-    }
-
-    /// Lets `spend` have at most `share` of what is left.
-    pub fn within<T>(&mut self, share: f64, spend: impl FnOnce(&mut Purse) -> T) -> T {
-        let allowed = (f64::from(self.0) * share) as u32;
-        let mut part = Purse(allowed);
-        let bought = spend(&mut part);
-        self.0 -= allowed - part.0;
-        bought
-    }
-
-    /// As much of the start of `text` as there is money for.
-    pub fn fit(&mut self, text: &str) -> String {
-        if self.pay(text) {
-            return text.to_owned();
-        }
-        text.split_inclusive([' ', '\n']).take_while(|word| self.pay(word)).chain(["…\n"]).collect()
-    }
-}
-
-/// A model's text, quoted so that it can neither close the checkpoint nor pass for a line of it.
-pub(crate) fn quoted(text: &str) -> String {
-    block_quote(&crate::text::defuse(text))
 }

@@ -3,8 +3,8 @@
 //! A record opens the prompt that the user sent after it landed, so that it is read in its place and the cache
 //! lasts. While that prompt is not shown, the record is in the checkpoint.
 
-use super::{CheckpointBudget, Purse, Section};
 use crate::branch::{Landed, Record, RecordKind};
+use crate::purse::{CheckpointBudget, Purse, Section};
 use crate::session::Session;
 use crate::text::{count, defuse, excerpt};
 use crate::tokens::estimate;

@@ -1,8 +1,8 @@
 //! The summaries in the checkpoint. The newest are whole, older ones are titles, and the oldest are a count.
 
-use super::{Purse, Section, quoted};
 use crate::edits::{Drop, Edits, With, range_handle};
-use crate::text::{count, excerpt};
+use crate::purse::{Purse, Section};
+use crate::text::{count, excerpt, quoted};
 use crate::view::{Live, StandIn, View};
 
 const MAX_NESTED_NAMED: usize = 6;

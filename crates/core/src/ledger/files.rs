@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::FileRecord;
 use super::render::Item;
-use crate::checkpoint::Purse;
+use crate::purse::Purse;
 use crate::text::{count, inline};
 use crate::transcript::{PartId, Verb};
 use crate::view::Shown;

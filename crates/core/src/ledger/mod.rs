@@ -11,13 +11,10 @@ use std::hash::BuildHasher;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::checkpoint::CheckpointBudget;
-use crate::edits::guard::protected_spans;
-use crate::names;
-use crate::text;
-use crate::tokens;
+use crate::purse::CheckpointBudget;
 use crate::transcript::{Call, Content, Message, Outcome, PartId, Role, Source, Verb};
 use crate::view::{Live, View};
+use crate::{names, text, tokens};
 use line::Line;
 pub use line::is_test;
 
@@ -282,7 +279,7 @@ fn words_of(number: u32, message: &Message) -> Option<String> {
         }
         let head = &words[..text::char_offset(words, MAX_WORDS_CHARS * 2 / 3)];
         let tail = &words[text::char_offset(words, chars - MAX_WORDS_CHARS / 3)..];
-        let protected: String = protected_spans(words)
+        let protected: String = text::protected_spans(words)
             .filter(|span| !head.contains(span) && !tail.contains(span))
             .flat_map(|span| [span, "\n"])
             .collect();

@@ -6,10 +6,10 @@ use foldhash::HashSet;
 
 use super::files::{FileList, common_folder};
 use super::{FileRecord, Ledger, Said, line};
-use crate::checkpoint::{CheckpointBudget, Purse, Section, quoted};
 use crate::edits::Edits;
 use crate::names;
-use crate::text::{block_quote, count, path_prefix};
+use crate::purse::{CheckpointBudget, Purse, Section};
+use crate::text::{block_quote, count, path_prefix, quoted};
 use crate::tokens::estimate;
 use crate::transcript::{Content, PartId};
 use crate::view::{Live, Shown, View};

@@ -1,7 +1,7 @@
 //! How much of a request each kind of content may take. All of it scales down with the window.
 
-use crate::checkpoint::CheckpointBudget;
 use crate::meter::Scale;
+use crate::purse::CheckpointBudget;
 use crate::session::Request;
 use crate::tokens::Load;
 

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::draft;
-use crate::checkpoint::{self, CheckpointBudget};
+use crate::checkpoint;
 use crate::edits::{Claim, Edits, With};
 use crate::journal::Actor;
 use crate::ledger::Ledger;
 use crate::model::ReasoningRule;
+use crate::purse::CheckpointBudget;
 use crate::session::{Request, Session};
 use crate::text::{self, thousands};
 use crate::tokens::Load;

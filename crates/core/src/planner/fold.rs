@@ -10,7 +10,7 @@ use super::draft::{self, Draft};
 use super::working_set;
 use crate::checkpoint;
 use crate::edits::Claim;
-use crate::edits::guard::Protected;
+use crate::guard::Protected;
 use crate::ledger::Ledger;
 use crate::model::ReasoningRule;
 use crate::session::{Request, Session};

@@ -1,6 +1,5 @@
 //! Decides when to rewrite the view, and what the new one holds. The modes are settings of this one planner.
 
-mod appetite;
 mod budget;
 mod compose;
 mod draft;
@@ -11,8 +10,6 @@ mod sweeper;
 mod tidy;
 mod working_set;
 
-pub use appetite::Appetite;
-pub(crate) use appetite::newest_step_only_refetches;
 pub use budget::Budget;
 pub use nudge::{compressible, nudge};
 pub use sweeper::sweep;
@@ -163,15 +160,15 @@ pub fn rewritten(session: &Session, request: &Request, reason: Reason, depth: De
 }
 
 /// The next plan, and the appetite that it was made with.
-fn planned(session: &Session, request: &Request, reason: Reason, depth: Depth) -> (View, Appetite) {
+fn planned(session: &Session, request: &Request, reason: Reason, depth: Depth) -> (View, f64) {
     let last = session.snapshot();
     match depth {
         Depth::Edits => (last.plan.clone(), last.appetite),
         Depth::Tidy => (tidy::tidy(session, request.settings), last.appetite),
         Depth::Fold => {
             let is_cold = reason == Reason::Compaction || session.cold(request).is_some();
-            let (appetite, budget) = (Appetite::now(session), Budget::new(request, session.scale(request)));
-            let size = appetite.factor() * request.settings.working_set * if is_cold { COLD_SHARE } else { 1.0 };
+            let (appetite, budget) = (session.appetite(), Budget::new(request, session.scale(request)));
+            let size = (1.0 + appetite) * request.settings.working_set * if is_cold { COLD_SHARE } else { 1.0 };
             let present = compose::edited(session, &last.plan, None);
             let folded = fold::fold(session, request, &present, &budget, size);
             (compose::without_edits(folded, &present, &last.plan), appetite)
@@ -180,7 +177,7 @@ fn planned(session: &Session, request: &Request, reason: Reason, depth: Depth) -
 }
 
 /// Takes what a plan folds into the ledger, and writes the view.
-fn completed(session: &Session, request: &Request, depth: Depth, (plan, appetite): (View, Appetite)) -> Snapshot {
+fn completed(session: &Session, request: &Request, depth: Depth, (plan, appetite): (View, f64)) -> Snapshot {
     let (live, last) = (session.live(), session.snapshot());
     let scale = session.scale(request);
     let budget = Budget::new(request, scale);

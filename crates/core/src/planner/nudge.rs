@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::edits::guard::Guard;
 use crate::edits::range_handle;
+use crate::guard::Guard;
 use crate::journal::Snapshot;
 use crate::recall::label;
 use crate::session::{Request, Session};

@@ -3,7 +3,8 @@
 use foldhash::HashSet;
 
 use super::draft;
-use crate::edits::guard::{Guard, globs};
+use crate::globs::globs;
+use crate::guard::Guard;
 use crate::session::Session;
 use crate::settings::{Settings, Strategy};
 use crate::transcript::{Call, Content, Outcome, PartId, Verb};

@@ -1,10 +1,10 @@
 //! One session's state between requests. The sidecar and `replay` both drive this.
 
+mod appetite;
+mod limits;
 mod traffic;
 
 use std::ops::Range;
-
-pub use traffic::{Miss, Sent, Traffic};
 
 use crate::journal::Snapshot;
 use crate::memory::Facts;
@@ -13,6 +13,9 @@ use crate::settings::Settings;
 use crate::state::State;
 use crate::transcript::{Content, Message, Millis, PartId, Source};
 use crate::view::{Entry, Live};
+
+pub use limits::Finding;
+pub use traffic::{Miss, Sent, Traffic};
 
 #[derive(Clone, Debug, Default)]
 pub struct Session {
@@ -81,6 +84,13 @@ impl Session {
 
     pub fn content(&self, part: PartId) -> Option<&Content> {
         Some(&self.live.get(&part.message)?.message.parts.get(part.ordinal as usize)?.content)
+    }
+
+    /// The estimated size of the history with nothing folded or covered.
+    pub fn unmanaged_tokens(&self) -> u32 {
+        let Snapshot { plan, ledger, .. } = &self.snapshot;
+        let unfolded = plan.messages(&self.live).map(|(_, entry, _)| entry.whole_load().tokens);
+        unfolded.fold(ledger.folded_tokens, u32::saturating_add)
     }
 
     pub fn turns(&self) -> u32 {

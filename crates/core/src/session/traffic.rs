@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::limits::{Finding, Limits};
 use super::{Request, Session};
-use crate::journal::Snapshot;
-use crate::limits::{Finding, Limits};
 use crate::meter::{Meter, Scale};
 use crate::model::{Model, Rates, Unit};
 use crate::transcript::{Header, Millis, Role, Usage};
@@ -159,10 +158,8 @@ impl Session {
 
     /// Notes that the request goes out with the present view.
     pub fn send(&mut self, request: &Request, rewritten: bool) -> &Sent {
-        let Snapshot { view, plan, ledger, .. } = &self.snapshot;
         let scale = self.scale(request);
-        let estimate = view.load(&self.live).tokens;
-        let unfolded: u32 = plan.messages(&self.live).map(|(_, entry, _)| entry.whole_load().tokens).sum();
+        let estimate = self.snapshot.view.load(&self.live).tokens;
         let predicted = scale.predict(estimate);
         let sent = Sent {
             seq: self.traffic.recent.last().map_or(1, |last| last.seq + 1),
@@ -172,12 +169,12 @@ impl Session {
             predicted,
             fixed: scale.predict(0),
             overhead: request.overhead_tokens,
-            unmanaged: scale.predict(ledger.folded_tokens.saturating_add(unfolded)),
+            unmanaged: scale.predict(self.unmanaged_tokens()),
             window: request.model.window,
             rates: request.model.rates(predicted),
             unit: request.model.unit,
             rewritten,
-            refetch: crate::planner::newest_step_only_refetches(self),
+            refetch: super::appetite::newest_step_only_refetches(self),
             miss: self.cold(request).or(std::mem::take(&mut self.altered).then_some(Miss::History)),
             usage: None,
         };

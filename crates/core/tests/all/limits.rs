@@ -1,6 +1,6 @@
 //! Servers that take less than the host lists, and those that only look like it.
 
-use secateur_core::limits::Finding;
+use secateur_core::session::Finding;
 use secateur_core::settings::Billing;
 use secateur_core::transcript::Content;
 

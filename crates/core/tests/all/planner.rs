@@ -78,14 +78,14 @@ fn fetching_what_was_folded_grows_the_working_set_and_it_shrinks_back() {
         }
         agent.work_until_rewrite();
         agent.work_until_rewrite();
-        agent.session.snapshot().appetite.factor()
+        agent.session.snapshot().appetite
     };
-    assert_eq!(read_all(&mut agent), 1.0);
+    assert_eq!(read_all(&mut agent), 0.0);
     let grown = read_all(&mut agent);
-    assert!(grown > 1.2, "{grown}");
+    assert!(grown > 0.2, "{grown}");
     assert_eq!(agent.sent.iter().filter(|sent| sent.refetch).count(), 5);
     work(&mut agent, 250, 1_000);
-    assert!(agent.session.snapshot().appetite.factor() < 1.05);
+    assert!(agent.session.snapshot().appetite < 0.05);
 }
 
 #[test]

@@ -6,8 +6,9 @@ use secateur_core::journal::{Action, Actor};
 use secateur_core::text::inline;
 use serde_json::json;
 
-use super::{Given, Outcome, Place, Words, said};
+use super::{Given, Outcome, Words, said};
 use crate::desk::Desk;
+use crate::place::Place;
 use crate::tree::{self, HostRecord};
 
 const MAX_NAME_CHARS: usize = 80;

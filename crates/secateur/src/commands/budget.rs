@@ -8,13 +8,13 @@ use secateur_core::text::count;
 use secateur_insights::page;
 use secateur_insights::report::{Budget, Readiness};
 use secateur_insights::risk::{Action, Risk};
-use secateur_store::Store;
 use serde::Serialize;
 
-use super::format::table;
+use super::Report;
 use super::history::{History, Options, closing_text};
-use super::shell::newest_session;
-use super::{Place, Report};
+use super::subject::newest_session;
+use crate::format::table;
+use crate::place::{self, Place};
 use crate::survival::{Brief, readiness};
 
 const DEFAULT_DAYS: u32 = 14;
@@ -47,10 +47,10 @@ pub fn run(place: &Place, settings: &Settings, args: &Args) -> Result<Scored> {
 
 /// A store that cannot be read is among the report's diagnostics already.
 fn current_readiness(place: &Place) -> Option<Readiness> {
-    let store = Store::open_existing(&place.paths.data_dir()).ok()??;
+    let store = place.store().ok()??;
     let row = newest_session(&store, &place.directory).ok()?;
     let journal = store.journal(row.id).ok()?;
-    let brief = Brief::of(&row.alias, &store.resume(&row, &journal).ok()?, jiff::Timestamp::now().as_millisecond());
+    let brief = Brief::of(&row.alias, &store.resume(&row, &journal).ok()?, place::now());
     Some(readiness::of(&place.paths, &row, &brief, journal.len()))
 }
 

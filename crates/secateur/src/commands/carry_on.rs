@@ -9,8 +9,10 @@ use serde_json::json;
 
 use super::rescue::{FOLDER, PROMPT_NAME};
 use super::subject::Subject;
-use super::{Outcome, Place, local_time, said};
+use super::{Outcome, said};
 use crate::folder::{self, Folder};
+use crate::format::local_time;
+use crate::place::{self, Place};
 use crate::survival::handover::{self, EXPIRY_MINUTES};
 use crate::survival::{Brief, summary};
 
@@ -20,7 +22,7 @@ fn hand_over(place: &Place, subject: &Subject) -> Result<(Brief, String)> {
     {
         handover::keep(place, &brief)?;
     }
-    let brief = handover::offer(place, jiff::Timestamp::now().as_millisecond())?;
+    let brief = handover::offer(place, place::now())?;
     let prompt = summary::continue_prompt(&brief);
     Ok((brief, prompt))
 }

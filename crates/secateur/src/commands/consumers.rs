@@ -7,8 +7,8 @@ use secateur_core::transcript::{Content, Source};
 use serde::Serialize;
 
 use super::Report;
-use super::format::{percent, short_path, table};
 use crate::desk::Desk;
+use crate::format::{percent, short_path, table};
 
 const MAX_ROWS: usize = 10;
 

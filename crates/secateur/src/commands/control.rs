@@ -1,28 +1,22 @@
-//! Commands that switch, choose, approve and purge.
+//! Commands that switch, choose and approve.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use secateur_core::journal::{Action, Actor};
-use secateur_core::settings::{BASE_PROFILE, Mode};
+use secateur_core::settings::Mode;
 use secateur_core::text::{count, thousands};
 use serde_json::json;
 
-use super::cut::{apply_edit, drop_with_words, effect};
-use super::{Given, Outcome, Place, said};
+use super::apply::effect;
+use super::{Outcome, said};
 use crate::desk::Desk;
-use crate::sidecar::fallback;
+use crate::patch_files::PatchFiles;
+use crate::place::Place;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Switch {
     On,
     Off,
     Toggle,
-}
-
-fn remove_fallback(place: &Place, desk: &Desk) -> Result<()> {
-    if desk.store.is_on_disk() {
-        fallback::Folder::new(&place.paths.data_dir()).write(&desk.row.alias, &Default::default())?;
-    }
-    Ok(())
 }
 
 pub fn switch(place: &Place, desk: &mut Desk, on: bool) -> Result<Outcome> {
@@ -32,7 +26,9 @@ pub fn switch(place: &Place, desk: &mut Desk, on: bool) -> Result<Outcome> {
     if on {
         return said("Secateur manages this session.", json!({ "on": true }));
     }
-    remove_fallback(place, desk)?;
+    if desk.store.is_on_disk() {
+        PatchFiles::new(&place.paths.data_dir()).remove(&desk.row.alias)?;
+    }
     let whole = desk.row.traffic.last().map_or(0, |sent| sent.unmanaged);
     let warning = if whole > desk.model.window {
         " That is more than this model takes, so OpenCode will compact it."
@@ -65,10 +61,9 @@ pub fn manual(desk: &mut Desk, switch: Option<Switch>) -> Result<Outcome> {
 pub fn profile(desk: &mut Desk, name: Option<&str>) -> Result<Outcome> {
     let base = desk.base;
     if let Some(name) = name {
-        if !["auto", BASE_PROFILE].contains(&name) && !base.profiles.contains_key(name) {
-            let names: Vec<_> =
-                ["auto", BASE_PROFILE].into_iter().chain(base.profiles.keys().map(String::as_str)).collect();
-            bail!("no profile has that name; choose among {}", names.join(", "));
+        let choices = base.profile_choices();
+        if !choices.iter().any(|choice| choice == name) {
+            bail!("no profile has that name; choose among {}", choices.join(", "));
         }
         desk.commit(Actor::Host, Action::Profile { name: Some(name.to_owned()).filter(|name| name != "auto") })?;
     }
@@ -102,58 +97,4 @@ pub fn decide(desk: &mut Desk, approves: bool) -> Result<Outcome> {
     let preview = desk.checked_preview(Actor::User, &action)?;
     desk.commit_with(vec![(Actor::Model, action), (Actor::User, Action::Decide)], |_, _| Ok(()))?;
     said(format!("Approved {asked}.\n{}", effect(&preview)), json!({ "applied": true, "rewrite": preview.receipt }))
-}
-
-#[derive(clap::Args)]
-pub struct PurgeArgs {
-    /// Its number, counting from one: 3 or t3
-    turn: String,
-    /// Erase Secateur's copy for good; OpenCode keeps its own
-    #[arg(long)]
-    forever: bool,
-}
-
-pub fn purge(place: &Place, desk: &mut Desk, args: &PurgeArgs, given: Given) -> Result<Outcome> {
-    let turn = args.turn.trim_start_matches(['t', 'T']).parse().ok();
-    let turns = desk.session.turns();
-    let (turn, messages) = turn
-        .and_then(|turn| Some((turn, desk.session.turn(turn)?)))
-        .with_context(|| format!("give a turn from 1 to {turns}"))?;
-    let edit = drop_with_words(desk, messages.clone())?;
-    if !args.forever {
-        let keeps = &desk.session.state().edits.keeps;
-        if desk.session.state().edits.hides_words(messages.start)
-            && keeps.keys().all(|id| !messages.contains(&id.message))
-        {
-            bail!("turn {turn} is out of the prompt already");
-        }
-        return apply_edit(desk, edit, &format!("Turn {turn} is out of the prompt. `undo` brings it back."));
-    }
-    if !given.confirmed {
-        let prompt = desk
-            .store
-            .parts(desk.row.id, messages.start)?
-            .first()
-            .map(|part| secateur_core::text::excerpt(part.content.body(), 60));
-        return Ok(Outcome::Confirm(format!(
-            "Erase Secateur's copy of turn {turn}, {}, for good?",
-            prompt.unwrap_or_default()
-        )));
-    }
-    desk.commit_with(vec![(Actor::User, Action::Erase { from: messages.start, to: messages.end })], |writer, _| {
-        writer.erase(messages)
-    })?;
-    remove_fallback(place, desk)?;
-    crate::survival::erase(&place.paths, &desk.row)?;
-    let lingers = if desk.store.scrub()? {
-        ""
-    } else {
-        " The store's log is in use, and lets go of it with its next checkpoint."
-    };
-    said(
-        format!(
-            "Turn {turn} is erased from Secateur's store.{lingers} OpenCode keeps its own copy, and so does any fork."
-        ),
-        json!({ "applied": true }),
-    )
 }

@@ -4,23 +4,23 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, FromArgMatches};
-use secateur_core::edits::guard::{Guard, globs};
-use secateur_core::edits::select::{Among, Selection};
 use secateur_core::edits::{Edit, Keep, With};
+use secateur_core::globs::globs;
+use secateur_core::guard::Guard;
 use secateur_core::journal::{Action, Actor};
-use secateur_core::text::{count, thousands};
+use secateur_core::select::{Among, Selection};
+use secateur_core::text::thousands;
 use secateur_core::transcript::{Call, Content, Outcome as CallOutcome, PartId};
 use serde_json::{Value, json};
 
-use super::format::{amount, describe, table};
+use super::apply::{apply_previewed, effect};
 use super::{Outcome, Target, said};
-use crate::desk::{Desk, Preview};
+use crate::desk::Desk;
+use crate::format::{describe, table};
 
 /// A stub would take about as much.
 const SMALLEST_TOKENS: u32 = 50;
 const MAX_ROWS: usize = 20;
-/// Hardly a session goes on for longer.
-const MAX_PAYBACK_REQUESTS: f64 = 1_000.0;
 
 #[derive(clap::Args)]
 pub struct CropArgs {
@@ -47,41 +47,6 @@ pub struct CropArgs {
     /// Let each tool's newest result go too
     #[arg(long)]
     force: bool,
-}
-
-/// What an operation does to the prompt and the bill.
-pub fn effect(Preview { receipt, saved, .. }: &Preview) -> String {
-    let sizes = format!(
-        "The prompt goes from {} to {} tokens.",
-        thousands(receipt.tokens_before),
-        thousands(receipt.tokens_after)
-    );
-    let price = amount(receipt.price, receipt.unit);
-    match (receipt.price > 0.0, receipt.saving_per_request * MAX_PAYBACK_REQUESTS >= receipt.price) {
-        _ if *saved == 0 => "The prompt stays as it is.".to_owned(),
-        (false, _) => format!("{sizes} The cache is cold, so the rewrite is free."),
-        (true, true) => format!(
-            "{sizes} The rewrite costs {price}, and pays back in {}.",
-            count((receipt.price / receipt.saving_per_request).ceil() as i64, "request")
-        ),
-        (true, false) => format!("{sizes} The rewrite costs {price}."),
-    }
-}
-
-/// Commits one operation of the user's, unless it would overflow, and reports `deed` with its effect.
-pub fn apply(desk: &mut Desk, action: Action, deed: &str) -> Result<Outcome> {
-    let preview = desk.checked_preview(Actor::User, &action)?;
-    apply_previewed(desk, action, &preview, deed)
-}
-
-/// `apply`, for an operation whose preview has shown that it fits.
-pub fn apply_previewed(desk: &mut Desk, action: Action, preview: &Preview, deed: &str) -> Result<Outcome> {
-    desk.commit(Actor::User, action)?;
-    said(format!("{deed}\n{}", effect(preview)), json!({ "applied": true, "rewrite": preview.receipt }))
-}
-
-pub fn apply_edit(desk: &mut Desk, edit: Edit, deed: &str) -> Result<Outcome> {
-    apply(desk, Action::Edit { edits: vec![edit] }, deed)
 }
 
 /// The results that are shown whole and that a bulk command may take out, oldest first, with their sizes.
@@ -120,7 +85,7 @@ pub fn of_marks(desk: &Desk, results: &BTreeSet<PartId>, turns: &BTreeSet<u32>) 
 
 fn chosen_results(desk: &Desk, args: &CropArgs) -> Result<Vec<PartId>> {
     let patterns: Vec<_> = args.keep.iter().map(|glob| glob.trim_matches(['"', '\'']).to_owned()).collect();
-    if let Some(error) = patterns.iter().find_map(|glob| secateur_core::edits::guard::glob_error(glob)) {
+    if let Some(error) = patterns.iter().find_map(|glob| secateur_core::globs::glob_error(glob)) {
         bail!("{error}");
     }
     let kept = globs(&patterns);
@@ -173,7 +138,7 @@ fn listing(desk: &Desk, edit: &Edit) -> (String, Value) {
     let Edit::Cover { parts, .. } = edit else { return (format!("  {}\n", edit.describe()), json!([])) };
     let described = parts.iter().filter_map(|id| {
         let tokens = desk.tokens(desk.session.live().get(&id.message)?.part_load(id.ordinal).body.tokens);
-        Some(vec![id.to_string(), thousands(tokens), describe(desk, desk.session.content(*id)?)])
+        Some(vec![id.to_string(), thousands(tokens), describe(&desk.row.directory, desk.session.content(*id)?)])
     });
     let more = if parts.len() > MAX_ROWS { format!("  and {} more\n", parts.len() - MAX_ROWS) } else { String::new() };
     (

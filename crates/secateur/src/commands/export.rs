@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use serde_json::json;
 
-use super::format::wrote;
 use super::{Outcome, said};
 use crate::folder::Folder;
+use crate::format::wrote;
 
 /// Replaces no file but an earlier export by the same `command`.
 pub fn write(path: &Path, command: &str, texts: &[impl AsRef<str>]) -> Result<Outcome> {

@@ -5,15 +5,14 @@ use secateur_config::printable;
 use secateur_core::journal::{Action, Actor};
 use secateur_core::memory::{CONSTRAINTS, Memory};
 use secateur_core::text::thousands;
-use secateur_core::tokens::estimate;
 use serde_json::{Map, Value, json};
 
-use super::format::wrote;
-use super::{Outcome, Place, said};
-use crate::desk::Desk;
+use super::{Outcome, said};
+use crate::desk::{Desk, memory};
+use crate::format::wrote;
+use crate::place::Place;
 use crate::survival::guard_files::{self, GuardFiles};
 use crate::survival::{Brief, snapshots};
-use crate::tools::memory;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,8 +67,7 @@ fn take_up(desk: &mut Desk, mut patch: Map<String, Value>) -> Result<()> {
     if let Some(constraints) = &constraints {
         let mut proposed = Memory::default();
         proposed.patch(Actor::User, constraints);
-        let [tokens, present] =
-            [&proposed, &desk.session.state().memory].map(|memory| estimate(&memory.render_constraints()));
+        let [tokens, present] = [&proposed, &desk.session.state().memory].map(Memory::constraint_tokens);
         let cap = desk.budget().pins;
         ensure!(
             tokens <= cap.max(present),

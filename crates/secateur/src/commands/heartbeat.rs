@@ -10,9 +10,10 @@ use secateur_insights::report::{Check, Status};
 use secateur_insights::risk::{self, Level};
 use serde::Serialize;
 
-use super::format::percent;
-use super::{Place, Report};
+use super::Report;
 use crate::desk::Desk;
+use crate::format::percent;
+use crate::place::Place;
 use crate::survival::{Brief, readiness};
 
 const CROWDED_SHARE: f64 = 0.8;

@@ -17,11 +17,8 @@ use secateur_insights::replay::replay;
 use secateur_insights::report::{Coverage, Listed, worth_replaying};
 use secateur_opencode::database::{Database, SessionRow};
 
-use secateur_store::Store;
-
-use super::Place;
-
 use crate::folder::{self, Folder};
+use crate::place::{self, Place, host_database};
 
 const DAY: Millis = 86_400_000;
 /// Each thread holds a whole session.
@@ -94,12 +91,12 @@ struct Reader {
 
 impl History {
     pub fn read(place: &Place, settings: &Settings, options: &Options, default_days: u32) -> Result<History> {
-        let database = Database::path(&place.paths.host_data_dir());
+        let database = host_database(&place.paths);
         let reader = Reader { database, directory: place.directory.clone(), settings: settings.clone() };
 
         let from_exports = options.names_exports();
         let days = options.days.or((!from_exports).then_some(default_days));
-        let since = days.map(|days| jiff::Timestamp::now().as_millisecond() - Millis::from(days) * DAY);
+        let since = days.map(|days| place::now() - Millis::from(days) * DAY);
         let max_count = options.max_count.map_or(usize::MAX, |count| count as usize);
         let mut coverage = Coverage { days, ..Coverage::default() };
         let sources: Vec<_> = if from_exports {
@@ -184,7 +181,7 @@ impl Reader {
 }
 
 fn add_recorded_bills(place: &Place, digests: &mut [Digest]) -> Result<()> {
-    let Some(store) = Store::open_existing(&place.paths.data_dir())? else { return Ok(()) };
+    let Some(store) = place.store()? else { return Ok(()) };
     for digest in digests {
         if let Some(row) = store.session(&digest.session.id)? {
             digest.recorded_bills = savings::bills(&store.requests(row.id)?);
@@ -203,5 +200,5 @@ pub fn closing_text(sessions: u64, coverage: &Coverage, files: &[PathBuf]) -> St
         out += &format!("Left out {}.\n", count(coverage.left_out, "older session"));
     }
     out.extend(coverage.diagnostics.iter().map(|problem| format!("Skipped {}\n", quote(problem, 400))));
-    out + &super::format::wrote(files)
+    out + &crate::format::wrote(files)
 }

@@ -13,8 +13,9 @@ use secateur_insights::report::Insights;
 use secateur_insights::{instructions, page};
 use serde::Serialize;
 
+use super::Report;
 use super::history::{History, Options, closing_text};
-use super::{Place, Report};
+use crate::place::Place;
 
 const DEFAULT_DAYS: u32 = 30;
 const PATCH_NAME: &str = "AGENTS.patch";

@@ -5,16 +5,15 @@ use secateur_core::journal::Actor;
 use secateur_core::settings::Settings;
 use secateur_core::text::{inline, list_item};
 use secateur_insights::intake::{Decision, Limits, Mode, Task, classify, select};
-use secateur_store::Store;
 use serde_json::{Map, json};
 
-use super::format::wrote;
 use super::subject::Subject;
-use super::{Outcome, Place, said, unquoted};
-use crate::desk::{self, Desk};
+use super::{Outcome, said, unquoted};
+use crate::desk::{self, Desk, memory};
 use crate::folder::Folder;
+use crate::format::wrote;
+use crate::place::{self, Place};
 use crate::survival::{Brief, summary};
-use crate::tools::memory;
 
 /// Below this a verdict neither drops context nor changes the task.
 const CONFIDENT: f64 = 0.66;
@@ -111,11 +110,11 @@ fn decide(prompt: &str, brief: Option<&Brief>, mode: &str) -> Decision {
 fn record(place: &Place, settings: &Settings, session: &str, mode: Mode, prompt: &str) -> Result<()> {
     const PIVOT: &str = "\nChange of course: ";
     let unmanaged = "Secateur has not managed this session, so it has no memory to change";
-    let store = Store::open_existing(&place.paths.data_dir())?.context(unmanaged)?;
+    let store = place.store()?.context(unmanaged)?;
     let request = inline(prompt, RECORDED_CHARS);
     desk::retrying(|| {
         let row = store.session(session)?.context(unmanaged)?;
-        let mut desk = Desk::open(&store, row, settings, jiff::Timestamp::now().as_millisecond())?;
+        let mut desk = Desk::open(&store, row, settings, place::now())?;
         ensure!(desk.settings.tools.memory, "memory is switched off in the settings");
         let (key, value) = match mode {
             Mode::PivotTask => {

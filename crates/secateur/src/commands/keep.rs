@@ -1,17 +1,16 @@
 //! Commands about what lasts: pins, the goal and the memory.
 
 use anyhow::{Context, Result, bail};
-use secateur_core::edits::select::Among;
 use secateur_core::edits::{Edit, Keep};
 use secateur_core::journal::Actor;
+use secateur_core::select::Among;
 use secateur_core::text::thousands;
 use serde_json::{Map, Value, json};
 
-use super::cut::apply_edit;
-use super::format::{describe, table};
+use super::apply::apply_edit;
 use super::{Outcome, said};
-use crate::desk::Desk;
-use crate::tools::memory;
+use crate::desk::{Desk, memory};
+use crate::format::{describe, table};
 
 pub fn pin(desk: &mut Desk, target: &str) -> Result<Outcome> {
     if target.is_empty() {
@@ -19,7 +18,7 @@ pub fn pin(desk: &mut Desk, target: &str) -> Result<Outcome> {
     }
     let parts = desk.parts(&desk.select(target, Among::All)?)?;
     let what = match parts.as_slice() {
-        [(id, content)] => format!("{id}, {}", describe(desk, content)),
+        [(id, content)] => format!("{id}, {}", describe(&desk.row.directory, content)),
         [(first, _), .., (last, _)] => format!("{} parts, from {first} to {last}", parts.len()),
         [] => bail!("there is nothing there"),
     };
@@ -30,7 +29,7 @@ fn list_pins(desk: &Desk) -> Result<Outcome> {
     let (edits, live) = (&desk.session.state().edits, desk.session.live());
     let rows = edits.keeps.iter().filter_map(|(id, (keep, _))| {
         let kind = if *keep == Keep::Pinned { "pinned" } else { "restored" };
-        Some(vec![id.to_string(), kind.to_owned(), describe(desk, desk.session.content(*id)?)])
+        Some(vec![id.to_string(), kind.to_owned(), describe(&desk.row.directory, desk.session.content(*id)?)])
     });
     let rows: Vec<_> = rows.collect();
     let usage =
@@ -55,7 +54,7 @@ fn patch(desk: &mut Desk, key: &str, value: Value, deed: &str) -> Result<Outcome
     let preview = desk.preview(Actor::User, &secateur_core::journal::Action::Memory { patch: patch.clone() })?;
     memory::patch(desk, Actor::User, &patch)?;
     // The preview does not see the project's facts change.
-    let effect = if key == secateur_core::memory::PROJECT { String::new() } else { super::cut::effect(&preview) };
+    let effect = if key == secateur_core::memory::PROJECT { String::new() } else { super::apply::effect(&preview) };
     said(format!("{deed}\n{effect}"), json!({ "applied": true }))
 }
 

@@ -1,60 +1,52 @@
 //! One grammar for `secateur …` in a shell and `/context …` in OpenCode.
-//!
-//! A command returns a report, which is shown as text or as JSON, or asks its caller for something first.
 
 mod answer;
-pub(crate) mod branch;
+pub mod apply;
+pub mod branch;
+mod btw;
 mod budget;
-mod carry_on;
-pub(crate) mod consumers;
+pub mod carry_on;
+mod compress;
+pub mod consumers;
 mod control;
-pub(crate) mod cut;
+pub mod cut;
+mod decisions;
 mod export;
-mod format;
+mod focus;
 mod guard;
-mod heartbeat;
+pub mod heartbeat;
 mod history;
-mod import;
 mod insights;
 mod intake;
 mod keep;
 mod merge;
+mod outcome;
 mod prefixes;
-mod replay;
+mod purge;
 mod rescue;
 mod restore;
 mod see;
-mod setup;
-mod shell;
+mod side_call;
 pub mod slash;
 mod status;
-mod subject;
+pub mod subject;
 mod summaries;
 mod threads;
-mod tidy;
-pub(crate) mod undo;
-mod upkeep;
-
-use std::path::PathBuf;
+pub mod undo;
 
 use anyhow::Result;
 use clap::Subcommand;
 use secateur_core::settings::Settings;
-use secateur_setup::Paths;
-use secateur_store::Store;
-use serde::Serialize;
-use serde_json::Value;
 
 use crate::config;
 use crate::desk::Desk;
+use crate::place::Place;
 pub use branch::Fork;
-pub(crate) use format::{amount, local_time};
-pub use setup::PLUGIN_FILES;
-pub use shell::{grammar, main};
+pub use outcome::{Given, Outcome, Reply, Report, done, review_question, said};
 
 /// The commands that need no session.
 #[derive(Subcommand)]
-enum General {
+pub enum General {
     /// Show the savings of all sessions
     Stats,
     /// List the prompts, or print one
@@ -74,7 +66,7 @@ enum General {
 
 /// The commands about one session.
 #[derive(Subcommand)]
-enum OnSession {
+pub enum OnSession {
     /// Show what the prompt holds, what is covered, and what that has saved
     Status,
     /// Show what fills the prompt, by category, tool and file
@@ -106,7 +98,7 @@ enum OnSession {
     /// Fold with the next request, whatever it costs
     Now,
     /// Have a model summarise the older steps
-    Compress(tidy::CompressArgs),
+    Compress(compress::CompressArgs),
 
     /// Take back your last edit, branch or merge
     Undo,
@@ -145,14 +137,14 @@ enum OnSession {
     /// Close this branch, and leave a record of what it concluded in its parent
     Merge(merge::MergeArgs),
     /// List the records that merges and jumps have left, or export them
-    Decisions(merge::DecisionsArgs),
+    Decisions(decisions::DecisionsArgs),
     /// Name a point in the session; without text, remove the name
     Label(branch::LabelArgs),
 
     /// Have a model sort the turns into main, side and mixed
     Classify,
     /// Have a model park the side threads and take out stale output
-    Focus(tidy::FocusArgs),
+    Focus(focus::FocusArgs),
     /// Ask a side question that leaves no trace in the session
     Btw(Words),
 
@@ -167,7 +159,7 @@ enum OnSession {
     /// Have the agent carry on, with no message from you
     Resume,
     /// Take a turn out of the prompt, your words included
-    Purge(control::PurgeArgs),
+    Purge(purge::PurgeArgs),
     /// Accept the edits that the model has asked for
     Approve,
     /// Refuse the edits that the model has asked for
@@ -175,7 +167,7 @@ enum OnSession {
 }
 
 #[derive(clap::Args)]
-struct Words {
+pub struct Words {
     #[arg(value_name = "TEXT", allow_negative_numbers = true)]
     words: Vec<String>,
 }
@@ -187,7 +179,7 @@ impl Words {
 }
 
 #[derive(clap::Args)]
-struct Target {
+pub struct Target {
     /// A handle (m12.1), a turn (t3), a range (m10..m40), a tool name, a path or quoted words
     #[arg(value_name = "TARGET", allow_negative_numbers = true)]
     words: Vec<String>,
@@ -205,81 +197,9 @@ fn unquoted(text: &str) -> &str {
     within('"').or_else(|| within('\'')).unwrap_or(text)
 }
 
-/// What a command has to say.
-trait Report: Serialize {
-    fn text(&self) -> String;
-
-    fn succeeded(&self) -> bool {
-        true
-    }
-}
-
-pub struct Reply {
-    pub text: String,
-    json: Value,
-    succeeded: bool,
-}
-
-impl Reply {
-    /// The session that the user should be taken to.
-    pub fn goto(&self) -> Option<&str> {
-        self.json["goto"].as_str()
-    }
-}
-
-pub enum Outcome {
-    Done(Reply),
-    /// Ask the user, then run the command again with `Given::confirmed`.
-    Confirm(String),
-    /// Put `prompt` to `model`, then run `line` with its answer in `Given::draft`.
-    Draft {
-        prompt: String,
-        model: String,
-        line: String,
-    },
-    /// Show the user a drafted record, then run `line` with `Given::confirmed`, and with any changes in `Given::draft`.
-    Review {
-        text: String,
-        line: String,
-    },
-    Fork(Fork),
-    /// Wake the agent with this cue.
-    Resume(String),
-}
-
-/// A review, for a caller that can ask but has no editor.
-pub fn review_question(record: &str) -> String {
-    format!("{record}\nLand this record?")
-}
-
-/// What the caller has obtained for a command.
-#[derive(Clone, Copy, Default)]
-pub struct Given<'a> {
-    pub confirmed: bool,
-    /// A model's answer, a reviewed record or a fork's id.
-    pub draft: Option<&'a str>,
-}
-
-/// The user's environment and working directory.
-pub struct Place {
-    pub paths: Paths,
-    pub directory: PathBuf,
-}
-
-fn done(report: &impl Report) -> Result<Outcome> {
-    Ok(Outcome::Done(Reply { text: report.text(), json: serde_json::to_value(report)?, succeeded: report.succeeded() }))
-}
-
-/// A short reply. `details` is an object that joins it in JSON.
-fn said(message: impl Into<String>, mut details: Value) -> Result<Outcome> {
-    let text = message.into();
-    details["message"] = text.clone().into();
-    Ok(Outcome::Done(Reply { text, json: details, succeeded: true }))
-}
-
 impl General {
     /// `session` is the one that the command was typed in.
-    fn run(&self, place: &Place, settings: &Settings, session: Option<&str>) -> Result<Outcome> {
+    pub fn run(&self, place: &Place, settings: &Settings, session: Option<&str>) -> Result<Outcome> {
         match self {
             General::Insights(args) => done(&insights::run(place, settings, args)?),
             General::Budget(args) => done(&budget::run(place, settings, args)?),
@@ -294,13 +214,13 @@ impl General {
 
 impl OnSession {
     /// For a caller that has no session, which is an error unless the command is about the project.
-    fn run_on_project(&self, place: &Place, no_session: anyhow::Error) -> Result<Outcome> {
+    pub fn run_on_project(&self, place: &Place, no_session: anyhow::Error) -> Result<Outcome> {
         let OnSession::Threads(args) = self else { return Err(no_session) };
-        let store = Store::open_existing(&place.paths.data_dir())?;
+        let store = place.store()?;
         threads::run(store.as_ref(), &config::project(&place.directory.to_string_lossy()), args)
     }
 
-    fn run(&self, place: &Place, desk: &mut Desk, given: Given) -> Result<Outcome> {
+    pub fn run(&self, place: &Place, desk: &mut Desk, given: Given) -> Result<Outcome> {
         let mut outcome = self.dispatch(place, desk, given)?;
         if let Outcome::Done(reply) = &mut outcome
             && desk.session.state().off
@@ -325,7 +245,7 @@ impl OnSession {
             Crop(args) => cut::crop(desk, args),
             Sweep { n } => cut::sweep(desk, n.map(|n| n as usize)),
             Now => cut::now(desk),
-            Compress(args) => tidy::compress(desk, args, given),
+            Compress(args) => compress::compress(desk, args, given),
             Undo => undo::undo(desk),
             Redo => undo::redo(desk),
             Decompress { n } => restore::decompress(desk, *n),
@@ -341,17 +261,17 @@ impl OnSession {
             Forget(entry) => keep::forget(desk, &entry.text()),
             Branch(args) => branch::branch(place, desk, args, given),
             Merge(args) => merge::merge(place, desk, args, given),
-            Decisions(args) => merge::decisions(place, desk, args),
+            Decisions(args) => decisions::decisions(place, desk, args),
             Label(args) => branch::label(desk, args),
-            Classify => tidy::classify(desk, given),
-            Focus(args) => tidy::focus(desk, args, given),
-            Btw(question) => tidy::btw(desk, &question.text(), given),
+            Classify => focus::classify(desk, given),
+            Focus(args) => focus::focus(desk, args, given),
+            Btw(question) => btw::btw(desk, &question.text(), given),
             On => control::switch(place, desk, true),
             Off => control::switch(place, desk, false),
             Manual { switch } => control::manual(desk, *switch),
             Profile { name } => control::profile(desk, name.as_deref()),
             Resume => Ok(Outcome::Resume(desk.settings.prompts.get("resume").to_owned())),
-            Purge(args) => control::purge(place, desk, args, given),
+            Purge(args) => purge::purge(place, desk, args, given),
             Approve => control::decide(desk, true),
             Reject => control::decide(desk, false),
         }

@@ -8,10 +8,11 @@ use secateur_insights::redact::quote;
 use secateur_opencode::database::{Database, SessionRow};
 use serde_json::json;
 
-use super::format::{local_time, wrote};
 use super::subject::{HostSessions, Subject};
-use super::{Outcome, Place, said};
+use super::{Outcome, said};
 use crate::folder::Folder;
+use crate::format::{local_time, wrote};
+use crate::place::Place;
 use crate::survival::handover;
 use crate::survival::summary::{self, code_span};
 

@@ -2,14 +2,14 @@
 
 use anyhow::{Context, Result, bail};
 use secateur_core::edits::Edit;
-use secateur_core::edits::select::{Among, Selection};
 use secateur_core::recall::{self, Arguments};
+use secateur_core::select::{Among, Selection};
 use serde_json::json;
 
-use super::cut::apply_edit;
-use super::format::describe;
+use super::apply::apply_edit;
 use super::{Outcome, said, summaries};
 use crate::desk::Desk;
+use crate::format::describe;
 use crate::quote::media_lines;
 use crate::tools;
 
@@ -65,16 +65,18 @@ pub fn recall(desk: &Desk, query: &str) -> Result<Outcome> {
     }
     let hits = tools::recall::search(desk, query, Arguments::default().hits())?;
     let listed = hits.iter().map(
-        |hit| json!({ "handle": hit.handle.to_string(), "hash": hit.hash, "label": describe(desk, &hit.content) }),
+        |hit| json!({ "handle": hit.handle.to_string(), "hash": hit.hash, "label": describe(&desk.row.directory, &hit.content) }),
     );
     said(
-        recall::hit_list(query, &hits, |content| describe(desk, content)),
+        recall::hit_list(query, &hits, |content| describe(&desk.row.directory, content)),
         json!({ "hits": listed.collect::<Vec<_>>() }),
     )
 }
 
 pub fn deref(desk: &Desk, handle: &str) -> Result<Outcome> {
-    if let Some(outline) = tools::recall::outline_of_span(desk, handle, |content| describe(desk, content))? {
+    if let Some(outline) =
+        tools::recall::outline_of_span(desk, handle, |content| describe(&desk.row.directory, content))?
+    {
         return said(outline, json!({}));
     }
     let parts = tools::recall::find(desk, &handle.parse()?)?;

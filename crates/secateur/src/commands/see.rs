@@ -10,18 +10,17 @@ use secateur_core::savings::{self, Bills};
 use secateur_core::session::Miss;
 use secateur_core::settings::Settings;
 use secateur_core::text::{count, thousands};
-use secateur_store::Store;
 use serde::Serialize;
 use serde_json::json;
 
-use super::format::{amount, local_time, percent};
 use super::status::miss_text;
-use super::{Outcome, Place, Report, said};
-use crate::desk::Desk;
-use crate::{edit_log, tools};
+use super::{Outcome, Report, said};
+use crate::desk::{self, Desk, edit_log};
+use crate::format::{amount, local_time, percent};
+use crate::place::Place;
 
 pub fn memory(desk: &Desk, key: Option<&str>) -> Result<Outcome> {
-    let memory = tools::memory::read(desk, key)?;
+    let memory = desk::memory::read(desk, key)?;
     said(format!("{memory:#}"), json!({ "memory": memory }))
 }
 
@@ -77,7 +76,7 @@ pub struct Stats {
 
 pub fn stats(place: &Place) -> Result<Stats> {
     let mut stats = Stats::default();
-    let Some(store) = Store::open_existing(&place.paths.data_dir())? else { return Ok(stats) };
+    let Some(store) = place.store()? else { return Ok(stats) };
     for row in store.sessions()? {
         let requests = store.requests(row.id)?;
         stats.sessions += u32::from(!requests.is_empty());

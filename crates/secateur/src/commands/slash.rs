@@ -8,8 +8,9 @@ use secateur_core::transcript::Millis;
 use secateur_store::Store;
 use serde_json::json;
 
-use super::{General, Given, OnSession, Outcome, Place, said};
+use super::{General, Given, OnSession, Outcome, said};
 use crate::desk::{self, Desk};
+use crate::place::Place;
 
 /// The commands that are slash commands of their own, with their descriptions.
 pub const ALIASES: [(&str, &str); 10] = [
@@ -27,6 +28,8 @@ pub const ALIASES: [(&str, &str); 10] = [
 
 /// The commands that read the host's history. They get an engine of their own, so that no request waits for them.
 pub const SCANS: [&str; 5] = ["insights", "budget", "optimize-context", "rescue", "intake"];
+
+pub const SHELL_ONLY: [&str; 8] = ["install", "uninstall", "doctor", "import", "gc", "replay", "demo", "completions"];
 
 /// See and steer the context. `/context help COMMAND` lists a command's options.
 #[derive(Parser)]
@@ -93,8 +96,7 @@ pub fn run_words<'a>(caller: &Caller, words: impl IntoIterator<Item = &'a str>, 
     desk::retrying(|| {
         let row = caller.session.map(|alias| caller.store.session(alias)).transpose()?.flatten();
         let Some(row) = row else {
-            let unseen = anyhow!("Secateur has not seen this session yet. Send a prompt first.");
-            return command.run_on_project(caller.place, unseen);
+            return command.run_on_project(caller.place, anyhow!(desk::UNSEEN));
         };
         let mut desk = Desk::open(caller.store, row, caller.settings, caller.now)?;
         command.run(caller.place, &mut desk, Given { confirmed: given.confirmed || yes, ..given })
@@ -106,7 +108,7 @@ fn mistake(error: &clap::Error) -> String {
     let text = error.to_string();
     let text = text.trim_start_matches("error: ").trim_end();
     match verb.map(ToString::to_string) {
-        Some(verb) if super::grammar().find_subcommand(&verb).is_some() => {
+        Some(verb) if SHELL_ONLY.contains(&verb.as_str()) => {
             format!("That works only in a shell: `secateur {verb}`.")
         }
         Some(_) => format!("{}`/context help` lists the commands.", text.split("Usage:").next().unwrap_or(text)),

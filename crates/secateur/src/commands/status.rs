@@ -10,13 +10,13 @@ use secateur_core::model::Unit;
 use secateur_core::savings::{self, Bills};
 use secateur_core::session::{Miss, Sent, Session};
 use secateur_core::settings::Mode;
-use secateur_core::text::{count, inline, thousands};
+use secateur_core::text::{count, inline, name_of, thousands};
 use secateur_core::transcript::{Content, Millis};
 use serde::Serialize;
 
 use super::Report;
-use super::format::{amount, local_time, percent, table};
 use crate::desk::Desk;
+use crate::format::{amount, local_time, percent, table};
 
 const MAX_REWRITES: usize = 12;
 
@@ -143,7 +143,7 @@ pub fn run(desk: &Desk) -> Result<Status> {
         on: !state.off,
         mode: desk.settings.mode,
         profile: desk.base.profile_for(desk.model.key(), state.profile.as_deref()).0,
-        goal: crate::tools::memory::goal(desk),
+        goal: crate::desk::memory::goal(desk),
         memory_tokens: state.memory.tokens(&desk.project_facts),
         memory_cap: desk.budget().checkpoint.memory,
         summaries: state.edits.in_force().filter(|drop| drop.number.is_some()).count(),
@@ -188,7 +188,7 @@ impl Report for Status {
         let Status { prompt, covered, .. } = self;
         let place = if self.directory.is_empty() { "an export" } else { &self.directory };
         let mut out = format!("Secateur {}: {} in {}\n", self.version, printable(&self.session), printable(place));
-        let mode = if self.on { format!("{:?} mode", self.mode).to_lowercase() } else { "switched off".to_owned() };
+        let mode = if self.on { name_of(self.mode) + " mode" } else { "switched off".to_owned() };
         out += &format!(
             "{}, {mode}, profile {}, {}\n",
             printable(&self.model),

@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use secateur_core::session::Session;
 use secateur_core::transcript::Recording;
 use secateur_opencode::database::{Database, SessionRow};
 use secateur_opencode::export;
 use secateur_store::Store;
 
-use super::Place;
-use super::shell::newest_session;
 use crate::config;
+use crate::place::{self, Place, host_database};
 use crate::survival::Brief;
 
 #[derive(clap::Args)]
@@ -46,7 +45,7 @@ pub struct HostSessions {
 
 impl HostSessions {
     pub fn read(place: &Place) -> Result<Option<HostSessions>> {
-        let Some(database) = Database::open_existing(&Database::path(&place.paths.host_data_dir()))? else {
+        let Some(database) = Database::open_existing(&host_database(&place.paths))? else {
             return Ok(None);
         };
         let project = config::project(&place.directory.to_string_lossy());
@@ -67,7 +66,7 @@ impl Subject {
 
     /// Secateur's own record comes first, since only it has the memory. `current` is where the command was typed.
     pub fn brief(&self, place: &Place, current: Option<&str>) -> Result<Option<Brief>> {
-        let now = jiff::Timestamp::now().as_millisecond();
+        let now = place::now();
         let of_recording = |recording: Recording| {
             let mut session = Session::default();
             recording.messages.into_iter().for_each(|message| session.push(message));
@@ -78,7 +77,7 @@ impl Subject {
         }
         let named = self.session.as_deref().or(current);
         let own = || {
-            let Some(store) = Store::open_existing(&place.paths.data_dir())? else { return Ok(None) };
+            let Some(store) = place.store()? else { return Ok(None) };
             let row =
                 named.map_or_else(|| Ok(newest_session(&store, &place.directory).ok()), |id| store.session(id))?;
             row.map(|row| Ok(Brief::of(&row.alias, &store.resume(&row, &store.journal(row.id)?)?, now))).transpose()
@@ -102,4 +101,12 @@ impl Subject {
             None => Ok(None),
         }
     }
+}
+
+pub fn newest_session(store: &Store, directory: &Path) -> Result<secateur_store::SessionRow> {
+    let mut rows =
+        directory.ancestors().filter_map(|directory| store.newest_session(&directory.to_string_lossy()).transpose());
+    rows.next().transpose()?.with_context(|| {
+        format!("no session has run with Secateur in {}; name one with --session", directory.display())
+    })
 }

@@ -7,9 +7,10 @@ use secateur_core::edits::range_handle;
 use secateur_core::text::{inline, thousands};
 use serde_json::json;
 
-use super::format::table;
-use super::{Outcome, Place, export, said};
+use super::{Outcome, export, said};
 use crate::desk::Desk;
+use crate::format::table;
+use crate::place::Place;
 
 const MAX_ROWS: usize = 40;
 

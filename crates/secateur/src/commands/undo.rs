@@ -6,7 +6,7 @@ use secateur_core::journal::{Action, Actor, Operation};
 use secateur_core::text::inline;
 use serde_json::json;
 
-use super::cut::apply;
+use super::apply::apply;
 use super::{Outcome, said};
 use crate::desk::Desk;
 

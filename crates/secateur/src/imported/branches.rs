@@ -1,7 +1,7 @@
 //! Files a branch under its parent. The two may never have made a request, so they come from the host's database.
 
 use anyhow::{Context, Result, ensure};
-use secateur_core::branch::Branching;
+use secateur_core::branching::Branching;
 use secateur_core::journal::{self, Action, Actor};
 use secateur_core::state::State;
 use secateur_core::transcript::Recording;
@@ -11,9 +11,10 @@ use secateur_setup::Paths;
 use secateur_store::{Origin, SessionRow, Store, lineage};
 
 use super::Fate;
+use crate::place::{self, host_database};
 
 pub fn add(store: &Store, paths: &Paths, Branch { parent, session, opening, closing }: &Branch) -> Result<Fate> {
-    let database = Database::open(&Database::path(&paths.host_data_dir()))?;
+    let database = Database::open(&host_database(paths))?;
     let listed = database.sessions()?;
     let recording = |id: &String| -> Result<Recording> {
         let row = listed.iter().find(|row| row.id == *id).context("OpenCode no longer has it, or its parent")?;
@@ -64,7 +65,7 @@ fn stored(store: &Store, recording: &Recording) -> Result<SessionRow> {
 
 fn append(store: &Store, row: &SessionRow, actor: Actor, action: Action) -> Result<()> {
     let writer = store.write(row.id, store.revision(row.id)?.unwrap_or(row.revision))?;
-    let (journal, now) = (store.journal(row.id)?, jiff::Timestamp::now().as_millisecond());
+    let (journal, now) = (store.journal(row.id)?, place::now());
     if let Action::Forked { parent, .. } = &action {
         writer.set_original(parent)?;
     }

@@ -13,9 +13,9 @@ use serde_json::{Value, json};
 
 use super::receipts::Receipts;
 use super::{branches, waiting};
-use crate::commands::Place;
 use crate::config::{self, PROMPTS_FOLDER};
 use crate::folder::Folder;
+use crate::place::Place;
 
 pub enum Fate {
     Brought,

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use secateur_core::edits::guard::Guard;
 use secateur_core::edits::{Edit, With};
+use secateur_core::guard::Guard;
 use secateur_core::journal::{Action, Actor};
 use secateur_core::session::Session;
 use secateur_core::settings::Settings;

@@ -13,7 +13,7 @@ use super::lookups::Lookups;
 use super::overview;
 use super::wire::{Glance, Glanced};
 use crate::commands::slash::Caller;
-use crate::sidecar::wire::Notice;
+use crate::notice::Notice;
 
 /// For each session, whether it was in the red and near compaction when it was last looked at.
 #[derive(Default)]

@@ -8,7 +8,6 @@ use secateur_core::checkpoint::records;
 use secateur_core::edits::{Keep, With};
 use secateur_core::journal::{self, Action, Actor};
 use secateur_core::outline::{self, Kind};
-use secateur_core::settings::BASE_PROFILE;
 use secateur_core::text::path_prefix;
 use secateur_core::tokens::estimate;
 use secateur_core::transcript::{Header, PartId};
@@ -28,18 +27,14 @@ pub fn tree(present: &Present, host: &HostRecord, family: &Family) -> Result<Tre
     });
     let root = &family.members[0].row.alias;
     let mut tree = Tree {
-        title: host.title(root).map_or_else(|| crate::tools::memory::goal(desk), str::to_owned),
+        title: host.title(root).map_or_else(|| crate::desk::memory::goal(desk), str::to_owned),
         caveat: desk.session.state().off.then(|| "Secateur is off in this session".to_owned()),
         branches: Vec::new(),
         here: family.here,
         gauge: Some(overview::gauge(present, family)?),
         last_rewrite,
         profile: desk.session.state().profile.clone(),
-        profiles: ["auto", BASE_PROFILE]
-            .into_iter()
-            .map(str::to_owned)
-            .chain(desk.base.profiles.keys().cloned())
-            .collect(),
+        profiles: desk.base.profile_choices(),
     };
     for (at, member) in family.members.iter().enumerate() {
         let inherited = member.parent.and_then(|parent| {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
-use secateur_core::edits::guard::Guard;
+use secateur_core::guard::Guard;
 use secateur_core::journal::Actor;
 use secateur_core::state::State;
-use secateur_core::text::{inline, path_prefix, thousands};
+use secateur_core::text::{inline, name_of, path_prefix, thousands};
 use secateur_core::transcript::{Content, Header, Message, Part, PartId, Role, Source as Author};
 use secateur_core::view::StandIn;
 use secateur_store::SessionRow;
@@ -15,8 +15,8 @@ use secateur_tui::{Marks, Source};
 
 use super::overview::{self, Present};
 use crate::commands::slash::Caller;
-use crate::commands::{consumers, cut};
-use crate::desk::Desk;
+use crate::commands::{apply, consumers, cut};
+use crate::desk::{Desk, UNSEEN};
 use crate::quote::media_lines;
 use crate::tree::{self, Family, HostRecord};
 
@@ -27,7 +27,7 @@ pub struct Lookups<'a>(pub &'a Caller<'a>);
 
 impl<'a> Lookups<'a> {
     pub fn row(self, session: &str) -> Result<SessionRow> {
-        self.0.store.session(session)?.context("Secateur has not seen this session yet. Send a prompt first.")
+        self.0.store.session(session)?.context(UNSEEN)
     }
 
     pub fn desk_of(self, session: &str) -> Result<Desk<'a>> {
@@ -145,7 +145,7 @@ impl<'a> Lookups<'a> {
             .messages(desk.session.live())
             .filter(|(number, entry, _)| entry.message.is_spoken() && !(length..prompt).contains(number));
         for (message, entry, covers) in sent {
-            let role = format!("{:?}", entry.message.header.role).to_lowercase();
+            let role = name_of(entry.message.header.role);
             for part in entry.shown(covers) {
                 let id = PartId { message, ordinal: part.ordinal };
                 let body =
@@ -223,7 +223,7 @@ impl Source for Lookups<'_> {
             if preview.saved <= 0 {
                 bail!("that would not make the prompt smaller");
             }
-            Ok(format!("Saves {} tokens. {}", thousands(preview.saved), cut::effect(&preview)))
+            Ok(format!("Saves {} tokens. {}", thousands(preview.saved), apply::effect(&preview)))
         })
     }
 

@@ -1,7 +1,6 @@
 //! Runs the screens of `secateur_tui` on stored sessions, inside OpenCode and in a terminal.
 
 mod copy;
-pub mod demo;
 mod driver;
 mod editor;
 mod glance;
@@ -12,13 +11,14 @@ pub mod terminal;
 pub mod wire;
 
 use anyhow::Result;
-pub use copy::Copied;
-use driver::{Driver, Home};
 use secateur_core::settings::Settings;
 use secateur_tui::keys::{Command, Keymap};
-use wire::{Event, Frame, Glance, Glanced};
 
 use crate::commands::slash::Caller;
+use driver::{Driver, Home};
+use wire::{Event, Frame, Glance, Glanced};
+
+pub use copy::Copied;
 
 /// The screens of one host terminal.
 #[derive(Default)]

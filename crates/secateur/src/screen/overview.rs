@@ -6,7 +6,7 @@ use secateur_core::journal::{self, Action, Actor};
 use secateur_core::savings;
 use secateur_core::session::Sent;
 use secateur_core::settings::Mode;
-use secateur_core::text::{count, excerpt, inline};
+use secateur_core::text::{count, excerpt, inline, name_of};
 use secateur_core::tokens::estimate;
 use secateur_core::transcript::{Content, Source, Usage};
 use secateur_core::view::View;
@@ -14,9 +14,9 @@ use secateur_insights::figures::brief_amount;
 use secateur_tui::gauge::Gauge;
 use secateur_tui::model::{Allowance, Overview};
 
-use crate::commands::{local_time, undo};
-use crate::desk::Desk;
-use crate::tools::memory;
+use crate::commands::undo;
+use crate::desk::{Desk, memory};
+use crate::format::local_time;
 use crate::tree::{Family, HostRecord};
 
 /// A smaller change to the prompt is not a jump.
@@ -121,7 +121,6 @@ pub fn overview(present: &Present, host: &HostRecord, family: &Family) -> Result
     let requests = desk.store.requests(desk.row.id)?;
     let allowance = |used: u32, cap: u32| Allowance { used: desk.tokens(used), cap: desk.tokens(cap) };
     let working = view.load(live).tokens - view.checkpoint_load().tokens;
-    let unfolded: u32 = snapshot.plan.messages(live).map(|(_, entry, _)| entry.whole_load().tokens).sum();
     let summaries =
         state.edits.in_force().filter_map(|drop| Some(estimate(&drop.dropped.summary.as_ref()?.text))).sum::<u32>();
     let own_drops = state.edits.in_force().filter(|drop| drop.actor == Actor::User && drop.number.is_none());
@@ -134,13 +133,13 @@ pub fn overview(present: &Present, host: &HostRecord, family: &Family) -> Result
             format!("{} · from {}", family.current().status, excerpt(title, 60))
         }
         None if family.members.len() == 1 => "trunk".to_owned(),
-        None => format!("trunk · {}", count(family.members.len() as u64 - 1, "branch").replace("chs", "ches")),
+        None => format!("trunk · {}", count(family.members.len() as u64 - 1, "branch")),
     };
     Ok(Overview {
         version: crate::VERSION.to_owned(),
         gauge: gauge(present, family)?,
         standing,
-        mode: if state.off { "off".to_owned() } else { format!("{:?} mode", desk.settings.mode).to_lowercase() },
+        mode: if state.off { "off".to_owned() } else { name_of(desk.settings.mode) + " mode" },
         profile: desk.base.profile_for(desk.model.key(), state.profile.as_deref()).0,
         goal: memory::goal(desk),
         memory: Allowance { used: state.memory.tokens(&desk.project_facts), cap: budget.checkpoint.memory },
@@ -151,7 +150,7 @@ pub fn overview(present: &Present, host: &HostRecord, family: &Family) -> Result
         summaries: Allowance { used: summaries.min(budget.checkpoint.summaries), cap: budget.checkpoint.summaries },
         pins: Allowance { used: state.edits.pinned_tokens(live), cap: budget.pins },
         fixed_tokens: desk.session.scale(&desk.request()).predict(0),
-        covered_tokens: desk.tokens(snapshot.ledger.folded_tokens.saturating_add(unfolded).saturating_sub(working)),
+        covered_tokens: desk.tokens(desk.session.unmanaged_tokens().saturating_sub(working)),
         folded_steps: snapshot.ledger.folded_steps,
         crops: (state.edits.covers.values().filter(|(_, actor)| *actor == Actor::User).count() + own_drops.count())
             as u32,
@@ -178,7 +177,7 @@ fn edits(desk: &Desk) -> Vec<(String, bool)> {
     };
     let deeds = journal::standing(&desk.journal).filter(|operation| is_deed(&operation.action)).take(MAX_EDITS);
     let described = deeds.map(|operation| {
-        let (time, actor) = (local_time(operation.time), format!("{:?}", operation.actor).to_lowercase());
+        let (time, actor) = (local_time(operation.time), name_of(operation.actor));
         (
             format!("{time}  {actor}: {}", undo::describe(desk, operation.seq)),
             !desk.session.state().undone.contains(&operation.seq),

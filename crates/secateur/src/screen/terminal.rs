@@ -15,6 +15,7 @@ use super::Copied;
 use super::driver::{Driver, Home};
 use super::wire::{Effect, Event};
 use crate::commands::slash::Caller;
+use crate::place;
 
 /// How often to look whether another process has written to the session.
 const POLL: Duration = Duration::from_secs(1);
@@ -52,7 +53,7 @@ pub fn run(caller: &Caller, copied: Option<Copied>) -> Result<()> {
     let mut events = VecDeque::from([Event::Open { line: "tree".to_owned(), width: size.width, height: size.height }]);
     let mut version = caller.store.data_version()?;
     loop {
-        let caller = Caller { now: jiff::Timestamp::now().as_millisecond(), ..*caller };
+        let caller = Caller { now: place::now(), ..*caller };
         while let Some(event) = events.pop_front() {
             for effect in driver.handle(&caller, event) {
                 let outcome = match effect {

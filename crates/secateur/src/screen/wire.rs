@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::commands::Fork;
-use crate::sidecar::wire::Notice;
+use crate::notice::Notice;
 
 /// The commands that the TUI half takes to the screens, because they may move the user or need a dialog.
 pub const VERBS: [&str; 9] = ["tree", "panel", "branch", "merge", "decisions", "label", "undo", "redo", "ctree"];

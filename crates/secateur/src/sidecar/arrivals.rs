@@ -5,15 +5,14 @@ use secateur_core::memory::{CONSTRAINTS, Memory};
 use secateur_core::planner::Budget;
 use secateur_core::session::Request;
 use secateur_core::text::{count, thousands};
-use secateur_core::tokens::estimate;
 use secateur_store::Store;
 use serde_json::{Map, json};
 
-use super::engine::Failure;
+use super::failure::Failure;
 use super::tracked::Tracked;
-use super::wire::Notice;
-use crate::commands::Place;
 use crate::imported::waiting::Waiting;
+use crate::notice::Notice;
+use crate::place::Place;
 use crate::survival::handover;
 
 pub struct Arrivals<'a> {
@@ -49,7 +48,7 @@ impl Arrivals<'_> {
         {
             return Ok(None);
         }
-        let tokens = estimate(&Memory { constraints: constraints.clone(), ..Memory::default() }.render_constraints());
+        let tokens = Memory { constraints: constraints.clone(), ..Memory::default() }.constraint_tokens();
         let cap = Budget::new(self.request, session.scale(self.request)).pins;
         if tokens > cap {
             let [tokens, cap] = [tokens, cap].map(thousands);

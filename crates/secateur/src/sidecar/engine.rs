@@ -1,9 +1,8 @@
 //! Takes the plugin's calls to the sessions that they are about.
 
 use secateur_core::journal::{Action, Actor};
-use secateur_core::limits::Finding;
 use secateur_core::model::Model;
-use secateur_core::session::Request;
+use secateur_core::session::{Finding, Request};
 use secateur_core::settings::Settings;
 use secateur_core::text::terminal_safe;
 use secateur_opencode::{HookMessage, Host};
@@ -13,14 +12,18 @@ use serde_json::{Value, to_value};
 
 use super::arrivals::Arrivals;
 use super::chores::{Chore, Chores};
+use super::failure::Failure;
 use super::log::Log;
 use super::tracked::Tracked;
 use super::wire::{
-    self, Attachment, Call, Compacted, Feed, Forget, Hello, Notice, Open, Opened, Render, Rendered, RunCommand, Step,
-    ToolReply, UseTool, Welcome,
+    Attachment, Call, Compacted, Feed, Forget, Hello, Open, Opened, Render, Rendered, RunCommand, Step, ToolReply,
+    UseTool, Welcome,
 };
-use super::{fallback, line, listing};
-use crate::commands::{Given, Outcome, Place, review_question, slash};
+use super::{line, listing};
+use crate::commands::{Given, Outcome, review_question, slash};
+use crate::notice::Notice;
+use crate::patch_files::PatchFiles;
+use crate::place::Place;
 use crate::screen::Screens;
 use crate::survival::{Brief, snapshots};
 use crate::{config, tools};
@@ -29,33 +32,6 @@ use crate::{config, tools};
 const MAX_SESSIONS: usize = 16;
 /// OpenCode 1's system prompt and built-in tools, which it shows only after the messages.
 const USUAL_PREFIX_CHARS: u32 = 33_000;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Failure {
-    #[error("the session has to be opened again")]
-    Stale,
-    #[error("Secateur is switched off, or was not greeted")]
-    NotServing,
-    #[error("the plugin sent what the engine cannot read: {0}")]
-    Protocol(#[from] serde_json::Error),
-    #[error(transparent)]
-    Store(#[from] secateur_store::Error),
-    #[error("a fold was rejected because {0}")]
-    Invalid(#[from] secateur_core::validity::Violation),
-    /// A tool or a command said no.
-    #[error("{}", terminal_safe(&.0.to_string()))]
-    Refused(anyhow::Error),
-}
-
-impl Failure {
-    pub fn code(&self) -> i32 {
-        match self {
-            Failure::Stale | Failure::Store(secateur_store::Error::Conflict) => wire::STALE,
-            Failure::Protocol(_) => -32602,
-            _ => -32000,
-        }
-    }
-}
 
 pub struct Engine {
     paths: Paths,
@@ -73,7 +49,7 @@ struct Serving {
     overhead_tokens: u32,
     store: Store,
     chores: Chores,
-    patches: fallback::Folder,
+    patches: PatchFiles,
     log: Log,
     /// The most recently used comes last.
     sessions: Vec<Tracked>,
@@ -131,7 +107,7 @@ impl Engine {
                 tools_signature: to_value(&welcome.tools)?.to_string().len().to_string(),
                 overhead_tokens: secateur_core::tools::overhead_tokens(&settings),
                 store: Store::open(&data_dir)?,
-                patches: fallback::Folder::new(&data_dir),
+                patches: PatchFiles::new(&data_dir),
                 log: Log::new(&data_dir, settings.debug),
                 chores: Chores::start(self.paths.clone()),
                 settings,

@@ -4,7 +4,7 @@ use secateur_core::journal;
 use secateur_core::transcript::Millis;
 use secateur_store::{SessionRow, Store, lineage};
 
-use super::engine::Failure;
+use super::failure::Failure;
 use super::listing::Listing;
 use super::tracked::Tracked;
 

@@ -10,7 +10,7 @@ use secateur_core::journal;
 use secateur_core::transcript::{Message, Millis, Role};
 use secateur_store::Store;
 
-use super::engine::Failure;
+use super::failure::Failure;
 use super::fork;
 use super::tracked::Tracked;
 use super::wire::{Open, Opened};

@@ -3,12 +3,13 @@
 mod arrivals;
 mod chores;
 mod engine;
-pub(crate) mod fallback;
+mod failure;
 mod fork;
 mod line;
 mod listing;
 mod log;
 mod tracked;
+pub mod typescript;
 pub mod wire;
 
 use std::io::{self, BufRead, Write};
@@ -16,7 +17,8 @@ use std::io::{self, BufRead, Write};
 use secateur_setup::Paths;
 use serde_json::json;
 
-use engine::{Engine, Failure};
+use engine::Engine;
+use failure::Failure;
 use line::Line;
 pub(crate) use tracked::Tracked;
 

@@ -16,11 +16,12 @@ use secateur_opencode::Host;
 use secateur_opencode::patch::{Listed, Patch};
 use secateur_store::{Error, Result, SessionRow, Store, Writer};
 
-use super::engine::Failure;
+use super::failure::Failure;
 use super::listing::Listing;
-use super::wire::{Compacted, Notice};
-use crate::commands::amount;
+use super::wire::Compacted;
 use crate::config;
+use crate::format::amount;
+use crate::notice::Notice;
 
 pub struct Tracked {
     pub row: SessionRow,

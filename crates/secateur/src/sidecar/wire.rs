@@ -1,10 +1,9 @@
 //! What the plugin and the engine say to each other. `plugin/wire.ts` is generated from this file.
 
 use secateur_core::settings::Settings;
-use secateur_core::text::terminal_safe;
 use secateur_core::tools::{self, Definition};
-use secateur_opencode::model::{CacheCost, Cost, HostModel, Limit, Tier};
-use secateur_opencode::patch::{Keep, Patch, PatchEntry};
+use secateur_opencode::model::HostModel;
+use secateur_opencode::patch::Patch;
 use secateur_opencode::refusal::LastRequest;
 use secateur_opencode::{HookMessage, Host};
 use serde::{Deserialize, Serialize};
@@ -12,6 +11,7 @@ use serde_json::{Value, json};
 use ts_rs::TS;
 
 use crate::commands::Fork;
+use crate::notice::Notice;
 use crate::screen::wire::{Glance, ScreenCall};
 
 /// The error code that asks the plugin to open the session again.
@@ -75,23 +75,6 @@ impl Welcome {
                 .collect(),
             notices: problems.into_iter().map(Notice::warning).collect(),
         }
-    }
-}
-
-/// For the user. A warning is shown once, however often it comes.
-#[derive(Serialize, TS)]
-pub struct Notice {
-    pub text: String,
-    pub warning: bool,
-}
-
-impl Notice {
-    pub fn warning(text: String) -> Notice {
-        Notice { text: terminal_safe(&text), warning: true }
-    }
-
-    pub fn info(text: String) -> Notice {
-        Notice { warning: false, ..Notice::warning(text) }
     }
 }
 
@@ -249,75 +232,4 @@ pub struct Attachment {
 fn time<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<i64, D::Error> {
     let time = secateur_opencode::json::time(f64::deserialize(deserializer)?);
     time.ok_or_else(|| serde::de::Error::custom("a time that no clock shows"))
-}
-
-/// The source of `plugin/wire.ts`.
-pub fn typescript() -> String {
-    let config = ts_rs::Config::default();
-    macro_rules! declarations {
-        ($($name:ty),*) => { [$(format!("export {}\n", <$name>::decl(&config))),*].join("\n") };
-    }
-    let types = declarations!(
-        Host,
-        HostModel,
-        LastRequest,
-        Limit,
-        Cost,
-        CacheCost,
-        Tier,
-        Patch,
-        PatchEntry,
-        Keep,
-        Hello,
-        Welcome,
-        Open,
-        Opened,
-        Feed,
-        Render,
-        Rendered,
-        Compacted,
-        UseTool,
-        ToolReply,
-        Attachment,
-        Notice,
-        RunCommand,
-        Forget,
-        Step,
-        Fork,
-        ModelChoice
-    );
-    let screen_types =
-        crate::screen::wire::declarations(&config).map(|declaration| format!("export {declaration}\n")).join("\n");
-    let welcome = json!(Welcome::new(&Settings::default(), Vec::new()));
-    format!(
-        "// Generated from crates/secateur/src/sidecar/wire.rs by `UPDATE=1 cargo test -p secateur generated`.\n\n{types}
-{screen_types}
-export type Methods = {{
-  hello: [Hello, Welcome]
-  open: [Open, Opened]
-  feed: [Feed, null]
-  render: [Render, Rendered]
-  compact: [Render, Compacted]
-  tool: [UseTool, ToolReply]
-  guard: [UseTool, string | null]
-  command: [RunCommand, Step]
-  forget: [Forget, null]
-  model: [ModelChoice, string | null]
-  screen: [ScreenCall, Frame]
-  glance: [Glance, Glanced]
-}}
-
-export const VERSION = {}
-export const STALE = {STALE}
-export const ALIASES = {}
-export const SCANS = {}
-export const SCREEN_VERBS = {}
-/** For an engine that does not answer, so that the tools stay as they were. */
-export const USUAL_WELCOME: Welcome = {welcome:#}
-",
-        json!(crate::VERSION),
-        json!(crate::commands::slash::ALIASES.map(|(name, description)| json!({ "name": name, "description": description }))),
-        json!(crate::commands::slash::SCANS),
-        json!(crate::screen::wire::VERBS),
-    )
 }

@@ -12,9 +12,9 @@ use secateur_store::SessionRow;
 use serde_json::{Map, Value, json};
 
 use super::Brief;
-use crate::commands::Place;
 use crate::config;
 use crate::folder::Folder;
+use crate::place::Place;
 
 pub const EXPIRY_MINUTES: Millis = 10;
 const RESCUED: &str = "rescued.json";

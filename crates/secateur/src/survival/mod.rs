@@ -16,7 +16,6 @@ use secateur_setup::Paths;
 use secateur_store::SessionRow;
 
 use crate::folder::Folder;
-use crate::imported::waiting::Waiting;
 pub use brief::Brief;
 
 const GUARD: &str = "guard";
@@ -29,11 +28,10 @@ fn existing_own_folder(paths: &Paths, session: &str) -> Option<Folder> {
     Folder::existing(&paths.data_dir(), &[GUARD, session])
 }
 
-/// Deletes what the data directory holds of a session's words outside the store.
+/// Deletes the data directory's guard files, snapshots and rescue of a session.
 pub fn erase(paths: &Paths, row: &SessionRow) -> Result<()> {
     if let Some(folder) = existing_own_folder(paths, &row.alias) {
         std::fs::remove_dir_all(folder.path())?;
     }
-    Waiting::of(paths, &row.alias).map_or(Ok(()), Waiting::clear)?;
     handover::erase(paths, row)
 }

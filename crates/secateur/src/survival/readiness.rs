@@ -9,7 +9,7 @@ use secateur_store::SessionRow;
 
 use super::guard_files::GuardFiles;
 use super::{Brief, handover, snapshots};
-use crate::commands::local_time;
+use crate::format::local_time;
 
 const STALE_HOURS: Millis = 12;
 

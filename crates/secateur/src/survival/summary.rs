@@ -7,7 +7,7 @@ use secateur_insights::redact::{quote, redact};
 use serde_json::Value;
 
 use super::Brief;
-use crate::commands::local_time;
+use crate::format::local_time;
 
 const LINE_CHARS: usize = 600;
 const CONSTRAINTS: &str = "Constraints";

@@ -1,7 +1,7 @@
 //! Runs the model's tools. An error's text goes to the model, and says how to succeed.
 
-pub mod context;
-pub mod memory;
+mod context;
+mod memory;
 pub mod recall;
 pub mod stub_guard;
 

@@ -1,9 +1,9 @@
 //! The `recall` tool, over the session's own archive and its parents'.
 
 use anyhow::{Result, bail};
-use secateur_core::edits::select::is_span;
 use secateur_core::edits::{Edits, range_handle};
 use secateur_core::recall::{self, Arguments, Found, Handle, Target};
+use secateur_core::select::is_span;
 use secateur_core::state::State;
 use secateur_core::text::{excerpt, inline};
 use secateur_core::transcript::{Content, PartId, Source};

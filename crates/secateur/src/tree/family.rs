@@ -1,7 +1,8 @@
 //! A session with its ancestors and all their forks.
 
 use anyhow::Result;
-use secateur_core::branch::{Branching, Landed, Status};
+use secateur_core::branch::{Landed, Status};
+use secateur_core::branching::Branching;
 use secateur_core::journal::Operation;
 use secateur_core::state::State;
 use secateur_store::{SessionRow, Store};

@@ -10,6 +10,8 @@ use secateur_opencode::database::{self, Database};
 use secateur_setup::Paths;
 use secateur_store::{Outlined, SessionRow, Store};
 
+use crate::place::host_database;
+
 /// OpenCode 2's system messages have no id, so each goes by the one before it, this mark and a number.
 pub const FOLLOWER: char = '~';
 
@@ -33,8 +35,7 @@ pub struct End {
 
 impl HostRecord {
     pub fn open(paths: &Paths, store: &Store, directory: &str) -> HostRecord {
-        let database =
-            store.is_on_disk().then(|| Database::open(&Database::path(&paths.host_data_dir())).ok()).flatten();
+        let database = store.is_on_disk().then(|| Database::open(&host_database(paths)).ok()).flatten();
         let sessions = database.as_ref().and_then(|database| database.sessions_in(Some(directory)).ok());
         HostRecord { database, sessions: sessions.unwrap_or_default() }
     }

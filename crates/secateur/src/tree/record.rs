@@ -11,8 +11,8 @@ use secateur_core::transcript::Content;
 use secateur_store::SessionRow;
 
 use super::{Family, HostRecord, Member};
-use crate::commands::local_time;
 use crate::desk::Desk;
+use crate::format::local_time;
 use crate::quote;
 
 const RIVAL_EXCERPT_BYTES: usize = 800;

@@ -20,7 +20,7 @@ fn check(path: &str, expected: &str) {
 
 #[test]
 fn wire_types_are_current() {
-    check("plugin/wire.ts", &secateur::sidecar::wire::typescript());
+    check("plugin/wire.ts", &secateur::sidecar::typescript::source());
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn check_page(path: &str, generated: &str) {
 
 #[test]
 fn the_references_are_current() {
-    check_page("docs/reference.md", &references::commands(secateur::commands::grammar()));
+    check_page("docs/reference.md", &references::commands(secateur::shell::grammar()));
     let schema = serde_json::from_str(&secateur_config::schema::<Settings>()).unwrap();
     check_page("docs/settings.md", &references::settings(&schema));
 }
@@ -48,7 +48,7 @@ fn the_binary_embeds_every_plugin_file() {
     let mut on_disk: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     on_disk.retain(|name| !name.ends_with(".d.ts"));
     on_disk.sort();
-    assert_eq!(secateur::commands::PLUGIN_FILES.iter().map(|(name, _)| *name).collect::<Vec<_>>(), on_disk);
+    assert_eq!(secateur::shell::PLUGIN_FILES.iter().map(|(name, _)| *name).collect::<Vec<_>>(), on_disk);
 }
 
 #[test]

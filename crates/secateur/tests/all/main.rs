@@ -8,6 +8,7 @@ mod host_database;
 mod import;
 mod installation;
 #[cfg(unix)]
+mod layers;
 mod projects;
 mod references;
 mod reports;

@@ -17,14 +17,13 @@ use super::lookups::Lookups;
 use super::wire::{Effect, Event};
 use super::{Copied, load};
 use crate::commands::slash::{self, Caller};
-use crate::commands::{Given, Outcome, branch, cut};
-use crate::desk::retrying;
+use crate::commands::{Given, Outcome, apply, branch, cut};
+use crate::desk::{UNSEEN, retrying, scratch};
 use crate::folder::Folder;
-use crate::{scratch, tree};
+use crate::tree;
 
 /// No terminal is larger, and every cell is drawn for every key.
 const MAX_SIZE: u16 = 1_000;
-const UNSEEN: &str = "Secateur has not managed this session yet. Send a prompt first.";
 const COPY_FILE: &str = "last-copy.txt";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -254,7 +253,7 @@ impl Driver {
                 let outcome = retrying(|| {
                     let mut desk = lookups.desk()?;
                     let action = cut::of_marks(&desk, &marks.results, &marks.turns)?;
-                    cut::apply(&mut desk, action, "Cropped.")
+                    apply::apply(&mut desk, action, "Cropped.")
                 });
                 self.follow(caller, outcome?)?
             }

@@ -8,11 +8,11 @@ use secateur_core::journal::{self, Action, Reason};
 use secateur_core::settings::Settings;
 use secateur_core::text::thousands;
 use secateur_setup::{Bundle, Finding, Installed, Level, RegistrationChange, Scope};
-use secateur_store::Store;
 use serde::Serialize;
 
-use super::format::table;
-use super::{Outcome, Place, Report, said};
+use crate::commands::{Outcome, Report, said};
+use crate::format::table;
+use crate::place::Place;
 use crate::{VERSION, config};
 
 macro_rules! plugin_files {
@@ -121,7 +121,7 @@ pub fn uninstall(place: &Place, scope: &Where) -> Result<Uninstalled> {
 
 /// The sessions whose history since the host last compacted it is larger than their model's window.
 fn too_large(place: &Place) -> Result<Vec<TooLarge>> {
-    let Some(store) = Store::open_existing(&place.paths.data_dir())? else { return Ok(Vec::new()) };
+    let Some(store) = place.store()? else { return Ok(Vec::new()) };
     let mut found = Vec::new();
     for row in store.sessions()?.into_iter().filter(|row| row.parent.is_none()) {
         let Some(last) = row.traffic.recent().last().filter(|last| last.unmanaged > last.window) else { continue };
@@ -210,6 +210,6 @@ impl Report for Diagnosis {
 
 pub fn completions(shell: clap_complete::Shell) -> Result<Outcome> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut super::shell::grammar(), "secateur", &mut script);
+    clap_complete::generate(shell, &mut super::grammar(), "secateur", &mut script);
     said(String::from_utf8(script)?, serde_json::json!({}))
 }

@@ -2,13 +2,17 @@
 //!
 //! A desk only appends operations. The engine that serves the session takes them in with its next request.
 
+pub mod edit_log;
+pub mod memory;
+pub mod scratch;
+
 use anyhow::{Context, Result, bail};
 use secateur_core::edits::Edit;
-use secateur_core::edits::select::{Among, Selection, Selector};
 use secateur_core::journal::{self, Action, Actor, Operation, Reason, Receipt};
 use secateur_core::memory::Facts;
 use secateur_core::model::Model;
 use secateur_core::planner::{self, Budget, Depth};
+use secateur_core::select::{Among, Selection, Selector};
 use secateur_core::session::{Request, Session};
 use secateur_core::settings::Settings;
 use secateur_core::state::State;
@@ -21,6 +25,8 @@ use crate::config;
 
 /// No window holds more messages than this, so a larger range is refused before it is loaded.
 const MAX_LOADED_MESSAGES: usize = 5_000;
+
+pub const UNSEEN: &str = "Secateur has not seen this session yet. Send a prompt first.";
 
 pub struct Desk<'a> {
     pub store: &'a Store,

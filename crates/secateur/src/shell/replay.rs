@@ -15,8 +15,9 @@ use secateur_opencode::database::Database;
 use secateur_opencode::export;
 use serde::Serialize;
 
-use super::format::{amount, percent, table};
-use super::{Place, Report};
+use crate::commands::Report;
+use crate::format::{amount, percent, table};
+use crate::place::{Place, host_database};
 
 /// The costliest sessions are listed, and the rest only counted.
 const MAX_ROWS: usize = 25;
@@ -60,14 +61,14 @@ struct Total {
 }
 
 pub fn run(place: &Place, args: &Args) -> Result<Replayed> {
-    let settings = super::shell::settings(&place.paths, &place.directory);
+    let settings = super::settings(&place.paths, &place.directory);
     let prices = args.prices.map(|prices| match prices {
         Prices::Claude => PriceList::Claude,
         Prices::Gpt => PriceList::Gpt,
         Prices::Deepseek => PriceList::DeepSeek,
     });
     let replayed = if args.files.is_empty() {
-        let database = Database::open(&Database::path(&place.paths.host_data_dir()))?;
+        let database = Database::open(&host_database(&place.paths))?;
         let sessions = database.sessions()?;
         let recordings =
             sessions.iter().map(|row| database.recording(row).map_err(|error| format!("{}: {error}", row.id)));

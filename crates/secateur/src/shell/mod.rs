@@ -1,4 +1,10 @@
-//! The grammar in a shell.
+//! `secateur …` in a shell: the shared grammar, and the commands that only a shell has.
+
+mod demo;
+mod import;
+mod replay;
+mod setup;
+mod upkeep;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -14,12 +20,15 @@ use secateur_setup::Paths;
 use secateur_store::{SessionRow, Store};
 use serde_json::json;
 
-use super::slash::Caller;
-use super::subject::newest_export;
-use super::{General, Given, OnSession, Outcome, Place, Reply, done, heartbeat, import, replay, said, setup, upkeep};
-use crate::desk::{self, Desk};
-use crate::screen::{Copied, demo, terminal};
-use crate::{config, scratch};
+use crate::commands::slash::Caller;
+use crate::commands::subject::{newest_export, newest_session};
+use crate::commands::{General, Given, OnSession, Outcome, Reply, carry_on, done, heartbeat, review_question, said};
+use crate::config;
+use crate::desk::{self, Desk, scratch};
+use crate::place::{self, Place};
+use crate::screen::{Copied, terminal};
+
+pub use setup::PLUGIN_FILES;
 
 /// A context manager for the OpenCode coding agent: long sessions stay small and cheap, and nothing is lost.
 #[derive(Parser)]
@@ -126,7 +135,7 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
         Command::Replay(args) => done(&replay::run(&place()?, &args)?),
         Command::Demo => {
             if !json && terminal::is_at_hand() {
-                let (place, now) = (place()?, jiff::Timestamp::now().as_millisecond());
+                let (place, now) = (place()?, place::now());
                 let (store, settings) = (&demo::store(&place, now)?, &Settings::default());
                 terminal::run(
                     &Caller { place: &place, store, settings, session: Some(demo::SESSION), now },
@@ -144,7 +153,7 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
             return Ok(crate::sidecar::serve(Paths::from_env()?, input, io::stdout().lock()).map(|()| true)?);
         }
         Command::General(General::Continue(subject)) if !json && terminal::is_at_hand() => {
-            super::carry_on::launch(&place()?, &subject)
+            carry_on::launch(&place()?, &subject)
         }
         Command::General(command) => {
             place().and_then(|place| command.run(&place, &settings(&place.paths, &place.directory), None))
@@ -163,7 +172,7 @@ fn run(Cli { json, command }: Cli, choice: impl FnOnce() -> Result<Choice, clap:
     Ok(succeeded)
 }
 
-pub(super) fn settings(paths: &Paths, directory: &Path) -> Settings {
+fn settings(paths: &Paths, directory: &Path) -> Settings {
     let loaded = config::load(paths, directory, None);
     loaded.problems.iter().for_each(|problem| eprintln!("secateur: {problem}"));
     loaded.value
@@ -174,7 +183,7 @@ fn chosen(place: &Place, choice: &Choice, export: Option<Recording>) -> Result<(
     let (store, alias) = match export {
         Some(recording) => scratch::store_of(recording, &settings(&place.paths, &place.directory))?,
         None => {
-            let store = Store::open_existing(&place.paths.data_dir())?;
+            let store = place.store()?;
             let store =
                 store.context("no session has run with Secateur yet; `secateur doctor` checks the installation")?;
             let alias = choice
@@ -209,10 +218,9 @@ fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Out
     let mut given = Given { confirmed: choice.yes, draft: None };
     loop {
         let outcome = desk::retrying(|| {
-            let mut desk =
-                Desk::open(&store, named(&store, &alias)?, &settings, jiff::Timestamp::now().as_millisecond())?;
+            let mut desk = Desk::open(&store, named(&store, &alias)?, &settings, place::now())?;
             match command.run(place, &mut desk, given)? {
-                Outcome::Review { text, .. } => Ok(Outcome::Confirm(super::review_question(&text))),
+                Outcome::Review { text, .. } => Ok(Outcome::Confirm(review_question(&text))),
                 Outcome::Fork(_) => bail!("only OpenCode can fork its sessions; type /branch NAME there"),
                 Outcome::Draft { line, .. } if choice.file.is_empty() => {
                     desk.commit(Actor::Host, Action::Queue { line })?;
@@ -242,14 +250,6 @@ fn on_session(place: &Place, command: &OnSession, choice: &Choice) -> Result<Out
     }
 }
 
-pub(super) fn newest_session(store: &Store, directory: &Path) -> Result<SessionRow> {
-    let mut rows =
-        directory.ancestors().filter_map(|directory| store.newest_session(&directory.to_string_lossy()).transpose());
-    rows.next().transpose()?.with_context(|| {
-        format!("no session has run with Secateur in {}; name one with --session", directory.display())
-    })
-}
-
 fn confirmed(question: &str) -> Result<bool> {
     if !io::stdin().is_terminal() {
         bail!("{question} Add --yes to confirm.");
@@ -258,4 +258,18 @@ fn confirmed(question: &str) -> Result<bool> {
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn opencode_is_told_every_command_that_only_a_shell_has() {
+        let grammar = grammar();
+        let names = grammar.get_subcommands().filter(|command| !command.is_hide_set()).map(clap::Command::get_name);
+        let own =
+            names.filter(|name| !General::has_subcommand(name) && !OnSession::has_subcommand(name) && *name != "tree");
+        assert_eq!(own.collect::<Vec<_>>(), crate::commands::slash::SHELL_ONLY);
+    }
 }

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use globset::{Glob, GlobSet};
+use globset::GlobSet;
 
-use super::{Dropped, Keep, Summary};
+use crate::edits::{Dropped, Keep, Summary};
+use crate::globs::globs;
 use crate::journal::Actor;
 use crate::session::Session;
 use crate::settings::Settings;
+use crate::text::protected_spans;
 use crate::transcript::{Call, Content, PartId, Source, Verb};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,20 +32,6 @@ pub enum Protection {
     Sealed,
 }
 
-/// Broken globs are left out here, and reported with the settings.
-pub fn globs(patterns: &[String]) -> GlobSet {
-    let anywhere =
-        |pattern: &String| if pattern.starts_with(['/', '*']) { pattern.clone() } else { format!("{{,**/}}{pattern}") };
-    let globs = patterns.iter().filter_map(|pattern| {
-        globset::GlobBuilder::new(&anywhere(pattern)).case_insensitive(true).empty_alternates(true).build().ok()
-    });
-    GlobSet::new(globs.collect::<Vec<Glob>>()).unwrap_or_default()
-}
-
-pub fn glob_error(pattern: &str) -> Option<String> {
-    Glob::new(pattern).err().map(|error| error.to_string())
-}
-
 /// The tools and files that the user's settings protect.
 pub struct Protected {
     tools: GlobSet,
@@ -58,12 +46,6 @@ impl Protected {
     pub fn holds(&self, call: &Call) -> bool {
         self.tools.is_match(&call.tool) || call.files.iter().any(|file| self.files.is_match(file.replace('\\', "/")))
     }
-}
-
-/// The spans of `text` between `<protect>` and `</protect>`, tags included.
-pub fn protected_spans(text: &str) -> impl Iterator<Item = &str> {
-    text.match_indices("<protect>")
-        .filter_map(|(start, _)| Some(&text[start..start + text[start..].find("</protect>")? + "</protect>".len()]))
 }
 
 pub struct Guard<'a> {

@@ -2,13 +2,13 @@
 
 use anyhow::Result;
 use secateur_core::text::count;
-use secateur_opencode::database::Database;
 use secateur_setup::{Finding, Level};
-use secateur_store::{Error, Store};
+use secateur_store::Error;
 use serde_json::json;
 
-use super::{Outcome, Place, said};
+use crate::commands::{Outcome, said};
 use crate::deletion;
+use crate::place::{Place, host_database};
 
 const START_ANEW: &str = "Stop OpenCode, and move secateur.db* away or put back a copy. A new store takes each session from OpenCode again, without its edits and memory.";
 const MAX_LISTED: usize = 10;
@@ -25,7 +25,7 @@ fn megabytes(bytes: u64) -> String {
 }
 
 pub fn gc(place: &Place, args: &GcArgs) -> Result<Outcome> {
-    let Some(store) = Store::open_existing(&place.paths.data_dir())? else {
+    let Some(store) = place.store()? else {
         return said("There is no store yet.", json!({}));
     };
     let before = store.bytes();
@@ -35,7 +35,7 @@ pub fn gc(place: &Place, args: &GcArgs) -> Result<Outcome> {
 
     let [deleted, kept, unlisted] = [&swept.deleted, &swept.kept_for_forks, &swept.unlisted]
         .map(|sessions| Some(count(sessions.len() as u64, "session")).filter(|_| !sessions.is_empty()));
-    let database = Database::path(&place.paths.host_data_dir());
+    let database = host_database(&place.paths);
     let lines = [
         deleted.map(|sessions| format!("Deleted {sessions} that OpenCode no longer has.")),
         kept.map(|sessions| {
@@ -56,7 +56,7 @@ pub fn findings(place: &Place) -> Vec<Finding> {
     let problem =
         |message: String, fix: Option<&str>| Finding { level: Level::Problem, message, fix: fix.map(Into::into) };
     let check = || {
-        let Some(store) = Store::open_existing(&place.paths.data_dir())? else { return Ok(Vec::new()) };
+        let Some(store) = place.store()? else { return Ok(Vec::new()) };
         let damage = store.check()?;
         let more = damage.len().checked_sub(MAX_LISTED + 1).map(|n| format!("{} more have damage", n + 1));
         let listed = damage.into_iter().take(MAX_LISTED).chain(more);

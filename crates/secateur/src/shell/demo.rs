@@ -9,8 +9,9 @@ use secateur_core::transcript::{Content, Message, Millis};
 use secateur_insights::{replay, sample};
 use secateur_store::{Origin, Store};
 
+use crate::commands::Given;
 use crate::commands::slash::{self, Caller};
-use crate::commands::{Given, Place};
+use crate::place::Place;
 use crate::sidecar::Tracked;
 
 pub const SESSION: &str = "sample";

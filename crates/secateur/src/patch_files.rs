@@ -5,11 +5,11 @@ use std::{fs, io};
 
 use secateur_opencode::patch::Patch;
 
-pub struct Folder(PathBuf);
+pub struct PatchFiles(PathBuf);
 
-impl Folder {
-    pub fn new(data_dir: &Path) -> Folder {
-        Folder(data_dir.join("patches"))
+impl PatchFiles {
+    pub fn new(data_dir: &Path) -> PatchFiles {
+        PatchFiles(data_dir.join("patches"))
     }
 
     /// `plugin/fallback.ts` derives the same name.

@@ -8,6 +8,8 @@ use secateur_core::transcript::{Message, Recording};
 use secateur_insights::replay;
 use secateur_store::{Origin, Store};
 
+use crate::place;
+
 /// The store, and the session's name in it. The prompt is the history since the host last compacted it.
 pub fn store_of(recording: Recording, settings: &Settings) -> Result<(Store, String)> {
     let (model, prefix_tokens) = replay::last_terms(&recording, settings);
@@ -18,7 +20,7 @@ pub fn store_of(recording: Recording, settings: &Settings) -> Result<(Store, Str
         header.role = if std::mem::take(&mut header.compaction) { Default::default() } else { header.role };
         session.push(Message { header, parts });
     }
-    let now = jiff::Timestamp::now().as_millisecond();
+    let now = place::now();
     let request = Request {
         now,
         model: &model,

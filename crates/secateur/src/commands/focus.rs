@@ -1,106 +1,26 @@
-//! Commands that need a model. Each runs twice: to word the prompt, and then to take the answer.
+//! `classify` and `focus`: a model sorts the turns, and the side ones are set aside.
 
-use std::ops::Range;
-
-use anyhow::{Context, Result, anyhow, bail};
-use secateur_core::edits::guard::Guard;
-use secateur_core::edits::{Edit, MarkKind, With, range_handle};
+use anyhow::Result;
+use secateur_core::edits::{Edit, MarkKind, With};
+use secateur_core::guard::Guard;
 use secateur_core::journal::{Action, Actor};
-use secateur_core::planner;
-use secateur_core::text::{self, block_quote, count, inline};
+use secateur_core::text::{self, count, inline, name_of};
 use secateur_core::threads::Thread;
-use secateur_core::tokens::estimate;
 use secateur_core::transcript::{Content, Source};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::answer::json_in;
-use super::cut::{apply_previewed, effect, free_results};
-use super::format::table;
-use super::{Given, Outcome, Words, said};
-use crate::desk::Desk;
-use crate::quote;
-use crate::tools::memory;
+use super::apply::effect;
+use super::cut::free_results;
+use super::side_call::{helper_model, unusable};
+use super::{Given, Outcome, said};
+use crate::desk::{Desk, memory};
+use crate::format::table;
 
 const MAX_TURNS: u32 = 40;
 const MESSAGES_PER_TURN: u32 = 30;
 const STALE_RESULT_TOKENS: u32 = 500;
-
-fn helper_model(desk: &Desk) -> String {
-    desk.settings.helper_model.as_ref().unwrap_or(&desk.model.name).clone()
-}
-
-fn unusable() -> anyhow::Error {
-    anyhow!("The model's answer was not usable, so nothing was changed.")
-}
-
-/// What the model now sees of `messages`, quoted, and cut from the start to half of the window.
-fn transcript(desk: &Desk, messages: Range<u32>, with_checkpoint: bool) -> String {
-    let view = desk.edited_view();
-    let shown = view.parts(desk.session.live()).filter(|(id, _)| messages.contains(&id.message));
-    let entries = shown.map(|(_, part)| quote::entry(part.content, part.body(), quote::EXCERPT_BYTES));
-    let checkpoint = with_checkpoint.then(|| block_quote(&view.checkpoint)).filter(|_| !view.checkpoint.is_empty());
-    checkpoint.unwrap_or_default() + &quote::newest_that_fit(entries.collect(), desk.budget().hard.tokens / 2)
-}
-
-#[derive(clap::Args)]
-pub struct CompressArgs {
-    #[command(flatten)]
-    focus: Words,
-    /// The steps to summarise [default: all before the newest]
-    #[arg(long, value_name = "mA..mB")]
-    range: Option<String>,
-}
-
-pub fn compress(desk: &mut Desk, args: &CompressArgs, given: Given) -> Result<Outcome> {
-    let guard = Guard::new(&desk.session, &desk.settings);
-    let range = match &args.range {
-        Some(range) => Some(desk.select_messages(range)?).map(|range| range.start..range.end.min(guard.tail_start)),
-        None => planner::compressible(&desk.session, &desk.settings).map(|(range, _)| range),
-    };
-    let Some(range) = range.filter(|range| guard.drop(range.clone(), false, None).is_some()) else {
-        let why = match args.range {
-            Some(_) => {
-                "Nothing in that range can be compressed. Your words, what is pinned or restored, and the newest steps stay."
-            }
-            None => "There is nothing to compress yet.",
-        };
-        return said(why, json!({ "applied": false }));
-    };
-    let most = desk.budget().checkpoint.summaries / 2;
-    let Some(draft) = given.draft else {
-        let focus = Some(args.focus.text()).filter(|focus| !focus.is_empty());
-        let values = [
-            ("words", (most / 4).min(600).to_string()),
-            ("focus", focus.as_ref().map_or(String::new(), |focus| format!("The user asks you to focus on: {focus}"))),
-            ("transcript", transcript(desk, range.clone(), false)),
-        ];
-        let prompt =
-            desk.settings.prompts.fill("compress", &values.each_ref().map(|(name, value)| (*name, value.as_str())));
-        return Ok(Outcome::Draft {
-            prompt,
-            model: helper_model(desk),
-            line: format!("compress --range {} -- {}", range_handle(&range), focus.unwrap_or_default()),
-        });
-    };
-    #[derive(Deserialize)]
-    struct Drafted {
-        topic: String,
-        summary: String,
-    }
-    let Drafted { topic, summary } = json_in(draft, '{').ok_or_else(unusable)?;
-    let dropped = guard.drop(range.clone(), false, Some((&inline(&topic, 60), summary.trim())));
-    let edit = dropped
-        .filter(|_| !summary.trim().is_empty() && estimate(&summary) <= most)
-        .map(Edit::Drop)
-        .ok_or_else(unusable)?;
-    let action = Action::Edit { edits: vec![edit] };
-    let preview = desk.preview(Actor::User, &action)?;
-    if preview.saved <= 0 {
-        bail!("The summary is no smaller than what it stands for, so nothing was changed.");
-    }
-    apply_previewed(desk, action, &preview, &format!("Compressed {}:\n{}", range_handle(&range), block_quote(&summary)))
-}
 
 #[derive(Serialize)]
 struct Verdict {
@@ -181,7 +101,7 @@ pub fn classify(desk: &Desk, given: Given) -> Result<Outcome> {
     let verdicts = verdicts(desk, draft)?;
     let row = |verdict: &Verdict| {
         let about = if verdict.topic.is_empty() { &verdict.gist } else { &verdict.topic };
-        vec![format!("t{}", verdict.turn), json!(verdict.class).as_str().unwrap_or("").to_owned(), inline(about, 90)]
+        vec![format!("t{}", verdict.turn), name_of(verdict.class), inline(about, 90)]
     };
     said(table("lll", &verdicts.iter().map(row).collect::<Vec<_>>()), json!({ "turns": verdicts }))
 }
@@ -269,22 +189,4 @@ fn focus_edits(desk: &Desk, verdicts: &[Verdict], rewrites: bool) -> Vec<Edit> {
         .map(Edit::Drop)
         .chain((!parts.is_empty()).then_some(Edit::Cover { parts, with: With::Stub }))
         .collect()
-}
-
-pub fn btw(desk: &Desk, question: &str, given: Given) -> Result<Outcome> {
-    let question = Some(question.trim())
-        .filter(|question| !question.is_empty())
-        .context("ask a question, as in /btw which port did we pick?")?;
-    match given.draft {
-        Some(answer) if answer.trim().is_empty() => bail!("The model gave no answer."),
-        Some(answer) => said(answer.trim(), json!({})),
-        None => {
-            let prompt = desk
-                .settings
-                .prompts
-                .fill("btw", &[("transcript", &transcript(desk, 0..u32::MAX, true)), ("question", question)]);
-            // A side question deserves the model that the user chose.
-            Ok(Outcome::Draft { prompt, model: desk.model.name.clone(), line: format!("btw -- {question}") })
-        }
-    }
 }

@@ -1,7 +1,6 @@
 //! Feedback from the agent: when it fetches again what was folded, the working set grows.
 
 use foldhash::{HashSet, HashSetExt};
-use serde::{Deserialize, Serialize};
 
 use crate::ledger::Ledger;
 use crate::session::Session;
@@ -11,20 +10,12 @@ const GROWTH_PER_REFETCH: f64 = 0.08;
 const MAX_EXCESS: f64 = 3.0;
 const HALF_LIFE_STEPS: f64 = 60.0;
 
-/// How far the working set stands above its usual size.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Appetite(f64);
-
-impl Appetite {
-    pub fn factor(self) -> f64 {
-        1.0 + self.0
-    }
-
-    /// The appetite after the steps since the last rewrite.
-    pub(super) fn now(session: &Session) -> Appetite {
+impl Session {
+    /// How far the working set should stand above its usual size, after the steps since the last rewrite.
+    pub(crate) fn appetite(&self) -> f64 {
         let decay = 0.5f64.powf(1.0 / HALF_LIFE_STEPS);
         let after_step = |excess: f64, again: u32| excess * decay + GROWTH_PER_REFETCH * f64::from(again.min(2));
-        Appetite(refetches(session).into_iter().fold(session.snapshot().appetite.0, after_step).min(MAX_EXCESS))
+        refetches(self).into_iter().fold(self.snapshot().appetite, after_step).min(MAX_EXCESS)
     }
 }
 

@@ -1,14 +1,11 @@
 //! What the user and the model have asked of the view. The planner lays this over its own plan.
 
-pub mod guard;
-pub mod select;
-
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::journal::Actor;
+use crate::actor::Actor;
 use crate::transcript::PartId;
 use crate::view::Live;
 
@@ -341,7 +338,7 @@ impl Edit {
             Edit::Pin(parts) => format!("pin {}", list(parts)),
             Edit::Unpin(parts) => format!("unpin {}", list(parts)),
             Edit::Mark { parts, mark } => {
-                format!("mark {} as {}", list(parts), serde_json::json!(mark.kind).as_str().unwrap_or(""))
+                format!("mark {} as {}", list(parts), crate::text::name_of(mark.kind))
             }
             Edit::Decompress(number) => format!("decompress s{number}"),
             Edit::Recompress(number) => format!("recompress s{number}"),

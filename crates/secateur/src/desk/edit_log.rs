@@ -2,10 +2,10 @@
 
 use secateur_core::journal::{self, Action, Actor, Operation};
 use secateur_core::state;
-use secateur_core::text::inline;
+use secateur_core::text::{inline, name_of};
 use serde::Serialize;
 
-use crate::desk::Desk;
+use super::Desk;
 
 const MAX_ROWS: usize = 60;
 
@@ -70,7 +70,7 @@ pub fn text(nodes: &[Node]) -> String {
     }
     let earlier = nodes.len().saturating_sub(MAX_ROWS);
     let rows = nodes[earlier..].iter().map(|node| {
-        let actor = serde_json::json!(node.actor).as_str().unwrap_or("").to_owned();
+        let actor = name_of(node.actor);
         let states =
             [(node.head, "head"), (node.undone, "undone"), (!node.in_force && !node.undone, "not checked out")];
         let labels: Vec<_> = node

@@ -1,20 +1,19 @@
 //! Numbers, names and tables for a terminal.
 
 use secateur_core::recall::label;
-use secateur_core::text::{char_offset, inline};
+use secateur_core::text::{char_offset, inline, relative};
 use secateur_core::transcript::{Content, Millis, Source};
-pub use secateur_insights::figures::{amount, percent};
 use unicode_width::UnicodeWidthStr;
 
-use crate::desk::Desk;
+pub use secateur_insights::figures::{amount, percent};
 
 const NAME_CHARS: usize = 80;
 
 /// What a part is, for the user. The model's `label` has "your" the other way round.
-pub fn describe(desk: &Desk, content: &Content) -> String {
+pub fn describe(directory: &str, content: &Content) -> String {
     match content {
         Content::Call(call) if call.files.contains(&call.subject) => {
-            format!("{} {}", inline(&call.tool, 40), short_path(&desk.row.directory, &call.subject))
+            format!("{} {}", inline(&call.tool, 40), short_path(directory, &call.subject))
         }
         Content::Call(call) => inline(&format!("{} {}", call.tool, call.subject), NAME_CHARS),
         Content::Text(Source::User, _) => "your message".to_owned(),
@@ -26,8 +25,7 @@ pub fn describe(desk: &Desk, content: &Content) -> String {
 
 /// Relative to `directory`, and cut from the start, since it is the end that tells paths apart.
 pub fn short_path(directory: &str, path: &str) -> String {
-    let below = path.strip_prefix(directory).filter(|_| !directory.is_empty());
-    let path = inline(below.and_then(|below| below.strip_prefix(['/', '\\'])).unwrap_or(path), usize::MAX);
+    let path = inline(relative(directory, path), usize::MAX);
     match path.chars().count().saturating_sub(NAME_CHARS) {
         0 => path,
         excess => format!("…{}", &path[char_offset(&path, excess)..]),

@@ -11,8 +11,9 @@ use secateur_insights::redact::quote;
 use secateur_setup::Layer;
 use serde::Serialize;
 
-use super::{Place, Report};
+use crate::commands::Report;
 use crate::imported::{Bringer, Fate};
+use crate::place::Place;
 
 /// The text lists this many of a tool's pieces that were left out for one reason, and the JSON all of them.
 const LISTED_PER_REASON: usize = 3;
