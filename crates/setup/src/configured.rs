@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::host::{Host, tui_entries};
+use crate::host::{Host, applying_files, tui_entries};
 use crate::host_config::Configs;
-use crate::paths::unique;
+use crate::unique::unique;
 use crate::{Paths, rivals};
 
 /// It is not `Debug`, because configs hold keys.
@@ -26,7 +26,7 @@ pub struct Rival {
 impl Configured {
     pub fn read(paths: &Paths, directory: &Path) -> Configured {
         let directory = Some(directory);
-        let configs = Configs::read(Host::ALL.into_iter().flat_map(|host| host.all_files(paths, directory)), paths);
+        let configs = Configs::read(applying_files(paths, directory), paths);
         let entries = Host::ALL.into_iter().flat_map(|host| host.entries(paths, directory, &configs));
         let rivals = entries.chain(tui_entries(paths, directory, &configs)).filter_map(|entry| {
             let title = rivals::known_title(&entry)?;

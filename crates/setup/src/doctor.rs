@@ -6,11 +6,11 @@ use secateur_config::printable;
 use serde::Serialize;
 
 use crate::entry::{Entry, PACKAGE_NAME, Target, is_in_npm};
-use crate::host::{Host, tui_entries};
+use crate::host::{Host, applying_files, tui_entries};
 use crate::host_config::Configs;
-use crate::paths::unique;
 use crate::program::Program;
 use crate::receipt::Receipt;
+use crate::unique::unique;
 use crate::{Bundle, Paths, rivals};
 
 const RUN_INSTALL: &str = "Run `secateur install`, then restart OpenCode.";
@@ -49,7 +49,7 @@ impl Finding {
 
 /// Checks for both hosts. A finding that holds for only one of them names it. Nothing is written.
 pub fn doctor(paths: &Paths, directory: &Path, bundle: &Bundle) -> Vec<Finding> {
-    let configs = Configs::read(Host::ALL.into_iter().flat_map(|host| host.all_files(paths, Some(directory))), paths);
+    let configs = Configs::read(applying_files(paths, Some(directory)), paths);
     let program = Program::new(paths);
     let [one, two] = Host::ALL.map(|host| {
         let entries = host.entries(paths, Some(directory), &configs);

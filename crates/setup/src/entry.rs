@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::paths::{Paths, normalize};
+use crate::paths::Paths;
 use crate::program::Program;
+use crate::project::normalize;
 
 pub(crate) const PACKAGE_NAME: &str = "opencode-secateur";
 

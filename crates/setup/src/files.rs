@@ -1,10 +1,31 @@
-//! Writes files so that a running host never sees half of one.
+//! Writes files only where that is safe, and so that a running host never sees half of one.
 
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::path::Path;
 
 use crate::Error;
+use crate::project::leaves_project;
+
+/// A cloned project must not steer a read or an edit to a file of the user's.
+pub(crate) fn require_in_project(file: &Path, directory: &Path) -> Result<(), Error> {
+    if leaves_project(file, directory) {
+        Err(Error::config(file, "a link leads it out of the project"))
+    } else {
+        Ok(())
+    }
+}
+
+/// [`rewrite`] would succeed even where the file's owner has made it read-only.
+pub(crate) fn require_writable(file: &Path) -> Result<(), Error> {
+    let is_read_only = file.metadata().is_ok_and(|file| file.permissions().readonly());
+    if is_read_only { Err(Error::config(file, "it is read-only")) } else { Ok(()) }
+}
+
+/// Decoding anything but UTF-8 would change the bytes that are written back.
+pub(crate) fn editable_text(bytes: Vec<u8>) -> Result<String, &'static str> {
+    String::from_utf8(bytes).map_err(|_| "it is not UTF-8")
+}
 
 /// Changes a file of the user's, keeping its mode and any link to it, or creates it.
 pub(crate) fn rewrite(path: &Path, text: &str) -> Result<(), Error> {

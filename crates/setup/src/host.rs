@@ -4,20 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::entry::{Entry, ListKey};
-use crate::host_config::{Configs, HostConfig};
-use crate::paths::{PROJECT_DIR, Paths, normalize, unique, worktree_root};
-use crate::{Error, Scope};
+use crate::host_config::{Configs, INLINE_CONFIG, TUI_NAMES};
+use crate::paths::{PROJECT_DIR, Paths};
+use crate::unique::unique;
 
 /// Lowest priority first.
 pub(crate) const CONFIG_NAMES: [&str; 2] = ["opencode.json", "opencode.jsonc"];
-/// Where OpenCode 1 looks for the TUI half of a plugin. Lowest priority first.
-pub(crate) const TUI_NAMES: [&str; 2] = ["tui.json", "tui.jsonc"];
 /// OpenCode 2 needs no entry in it, but starts it as a copy of the global `tui.json`, entries included.
 const SECOND_HOST_TUI_NAME: &str = "cli.json";
 /// Only OpenCode 1 reads it, and only in its global directory.
 const LEGACY_CONFIG_NAME: &str = "config.json";
-/// A variable that holds a whole config. It stands among the files under this name.
-pub(crate) const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Host {
@@ -107,6 +103,11 @@ impl Host {
     }
 }
 
+/// Every config that either host reads in `directory`, or everywhere if there is none.
+pub(crate) fn applying_files(paths: &Paths, directory: Option<&Path>) -> Vec<PathBuf> {
+    Host::ALL.map(|host| host.all_files(paths, directory)).concat()
+}
+
 /// What OpenCode 1's TUI would load. OpenCode 2 finds the TUI half through the server's entry.
 pub(crate) fn tui_entries(paths: &Paths, directory: Option<&Path>, configs: &Configs) -> Vec<Entry> {
     let files = Host::One.tui_files(paths, directory);
@@ -116,44 +117,8 @@ pub(crate) fn tui_entries(paths: &Paths, directory: Option<&Path>, configs: &Con
 
 /// Among OpenCode 1's global files the last `plugin` list replaces the others. Everywhere else lists add up.
 pub(crate) fn winning_global_list(paths: &Paths, configs: &Configs) -> Option<PathBuf> {
-    first_host_global_files(paths).into_iter().rfind(|file| configs.get(file).is_some_and(HostConfig::has_shared_list))
-}
-
-/// The files that `install` and `uninstall` may edit, lowest priority first.
-pub(crate) struct ScopeFiles {
-    pub server: Vec<PathBuf>,
-    tui: Vec<PathBuf>,
-}
-
-impl ScopeFiles {
-    pub fn all(&self) -> Vec<PathBuf> {
-        [&self.server[..], &self.tui].concat()
-    }
-}
-
-pub(crate) fn scope_files(paths: &Paths, scope: &Scope) -> Result<ScopeFiles, Error> {
-    let Scope::Project(directory) = scope else {
-        let custom = files_in(&paths.shared_config_dir());
-        let server = unique(first_host_global_files(paths).into_iter().chain(paths.custom_config_file()).chain(custom));
-        let tui = [paths.host_config_dir(), paths.shared_config_dir()].into_iter().flat_map(|dir| tui_files_in(&dir));
-        let tui = unique(tui.chain(paths.custom_tui_file()).chain(Host::Two.tui_files(paths, None)));
-        return Ok(ScopeFiles { server, tui });
-    };
-    if !directory.is_dir() {
-        return Err(Error::NoProject(directory.clone()));
-    }
-    let (root, directory) = (project_root(directory), normalize(directory));
-    let mut dirs: Vec<_> = directory.ancestors().take_while(|dir| dir.starts_with(&root)).collect();
-    dirs.reverse();
-    let dirs = dirs.into_iter().flat_map(|dir| [dir.join(PROJECT_DIR), dir.to_owned()]);
-    Ok(ScopeFiles {
-        server: dirs.clone().flat_map(|dir| files_in(&dir)).collect(),
-        tui: dirs.flat_map(|dir| tui_files_in(&dir)).collect(),
-    })
-}
-
-pub fn project_root(directory: &Path) -> PathBuf {
-    worktree_root(directory).unwrap_or_else(|| normalize(directory))
+    let has_list = |file: &PathBuf| configs.get(file).is_some_and(|config| config.has_list(ListKey::Shared));
+    first_host_global_files(paths).into_iter().rfind(has_list)
 }
 
 pub(crate) fn files_in(dir: &Path) -> Vec<PathBuf> {
@@ -164,7 +129,7 @@ pub(crate) fn tui_files_in(dir: &Path) -> [PathBuf; 2] {
     TUI_NAMES.map(|name| dir.join(name))
 }
 
-fn first_host_global_files(paths: &Paths) -> Vec<PathBuf> {
+pub(crate) fn first_host_global_files(paths: &Paths) -> Vec<PathBuf> {
     let dir = paths.host_config_dir();
     [vec![dir.join(LEGACY_CONFIG_NAME)], files_in(&dir)].concat()
 }

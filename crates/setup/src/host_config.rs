@@ -4,14 +4,19 @@ use std::path::{Path, PathBuf};
 
 use jsonc_parser::ast;
 use jsonc_parser::common::{Range, Ranged};
-use jsonc_parser::tokens::TokenAndRange;
 use secateur_config::jsonc;
 use serde_json::{Value, json};
 
 use crate::entry::{Entry, ListKey, Listing};
-use crate::host::{INLINE_CONFIG, TUI_NAMES};
-use crate::paths::{leaves_project, unique};
-use crate::{Error, Paths, Scope, files, splice};
+use crate::splice::{self, Syntax};
+use crate::unique::unique;
+use crate::{Error, Paths, files};
+
+/// Where OpenCode 1 looks for the TUI half of a plugin. Lowest priority first.
+pub(crate) const TUI_NAMES: [&str; 2] = ["tui.json", "tui.jsonc"];
+/// A variable that holds a whole config. It stands among the files under this name.
+pub(crate) const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+const LOST_ENTRY: &str = "the plugin's entry is not where it was read";
 
 /// OpenCode 1 would add the `$schema` line itself.
 fn new_config(file: &Path) -> String {
@@ -62,16 +67,10 @@ impl Configs {
         self.readable.iter().filter(|config| config.saved.as_ref() != Some(&config.text))
     }
 
-    pub fn require_writable(&self, scope: &Scope) -> Result<(), Error> {
-        self.edited().try_for_each(|HostConfig { file, .. }| match scope {
-            Scope::Project(directory) if leaves_project(file, directory) => {
-                Err(Error::config(file, "a link leads it out of the project"))
-            }
-            // Replacing a file would succeed even where its owner has made it read-only.
-            _ if file.metadata().is_ok_and(|file| file.permissions().readonly()) => {
-                Err(Error::config(file, "it is read-only"))
-            }
-            _ => Ok(()),
+    pub fn require_writable(&self, project: Option<&Path>) -> Result<(), Error> {
+        self.edited().try_for_each(|HostConfig { file, .. }| {
+            project.map_or(Ok(()), |directory| files::require_in_project(file, directory))?;
+            files::require_writable(file)
         })
     }
 }
@@ -84,12 +83,6 @@ pub(crate) struct HostConfig {
     pub value: Value,
 }
 
-/// A parsed config, for finding where to edit.
-struct Syntax<'a> {
-    root: Option<ast::Object<'a>>,
-    tokens: Vec<TokenAndRange<'a>>,
-}
-
 impl HostConfig {
     fn read(file: &Path, paths: &Paths) -> Result<Option<Self>, String> {
         let bytes = match file.to_str() {
@@ -97,8 +90,7 @@ impl HostConfig {
             _ => jsonc::read(file).map_err(|error| error.to_string())?,
         };
         let Some(bytes) = bytes else { return Ok(None) };
-        // Neither host reads UTF-16, and decoding anything else would change the bytes that we write back.
-        let text = String::from_utf8(bytes).map_err(|_| "it is not UTF-8")?;
+        let text = files::editable_text(bytes)?;
         let value = Syntax::parse(&text)?.into_value();
         Ok(Some(Self { file: file.to_owned(), saved: Some(text.clone()), text, value }))
     }
@@ -109,10 +101,6 @@ impl HostConfig {
 
     pub fn has_list(&self, key: ListKey) -> bool {
         self.value.get(key.name()).is_some()
-    }
-
-    pub fn has_shared_list(&self) -> bool {
-        self.has_list(ListKey::Shared)
     }
 
     pub fn compaction(&self, setting: &str) -> Option<bool> {
@@ -131,7 +119,7 @@ impl HostConfig {
     pub fn is_blank(&self) -> bool {
         let everything = Range::new(0, self.text.len());
         self.value.as_object().is_some_and(|members| members.keys().all(|name| name == "$schema"))
-            && Syntax::parse(&self.text).is_ok_and(|syntax| !splice::has_comment(&syntax.tokens, everything))
+            && Syntax::parse(&self.text).is_ok_and(|syntax| !syntax.has_comment(everything))
     }
 
     pub fn add(&mut self, key: ListKey, spec: &str, options: Option<&Value>) -> Result<(), Error> {
@@ -140,88 +128,51 @@ impl HostConfig {
             (Some(options), ListKey::Shared) => json!([spec, options]),
             (Some(options), ListKey::SecondHost) => json!({ "package": spec, "options": options }),
         };
-        let property = format!("\"{}\": [{item}]", key.name());
-        self.edit(|text, syntax| match (&syntax.root, syntax.property(key).map(|property| &property.value)) {
-            (_, Some(ast::Value::Array(list))) => {
-                let last = list.elements.last().map(Ranged::range);
-                Ok(splice::append(text, &syntax.tokens, list.range, last, &item.to_string()))
-            }
-            (_, Some(_)) => Err(format!("\"{}\" is not a list", key.name())),
-            (Some(root), None) => {
-                let last = root.properties.last().map(Ranged::range);
-                Ok(splice::append(text, &syntax.tokens, root.range, last, &property))
-            }
-            (None, None) => {
-                let newline = splice::newline(text);
-                let gap = if syntax.tokens.is_empty() || text.ends_with('\n') { "" } else { newline };
-                Ok(format!("{text}{gap}{{{newline}  {property}{newline}}}{newline}"))
-            }
+        self.edit(|syntax| match (syntax.property(key.name()).map(|property| &property.value), &syntax.root) {
+            (Some(ast::Value::Array(list)), _) => Ok(syntax.with_item(list, &item.to_string())),
+            (Some(_), _) => Err(format!("\"{}\" is not a list", key.name())),
+            (None, Some(root)) => Ok(syntax.with_property(root, key.name(), &format!("[{item}]"))),
+            (None, None) => Ok(syntax.with_root(key.name(), &format!("[{item}]"))),
         })
     }
 
     /// Points an entry somewhere else, and keeps its options.
     pub fn repoint(&mut self, listing: &Listing, spec: &str) -> Result<(), Error> {
-        self.edit(|text, syntax| {
-            let old = match syntax.item(listing) {
+        self.edit(|syntax| {
+            let old = match item(syntax, listing) {
                 Some(ast::Value::Array(pair)) => pair.elements.first(),
-                Some(ast::Value::Object(members)) => members.get("package").map(|package| &package.value),
+                Some(ast::Value::Object(members)) => splice::property(members, "package").map(|package| &package.value),
                 plain => plain,
             };
-            let old = old.ok_or(LOST_ENTRY)?.range();
-            Ok(format!("{}{}{}", &text[..old.start], json!(spec), &text[old.end..]))
+            Ok(syntax.with_replacement(old.ok_or(LOST_ENTRY)?.range(), &json!(spec).to_string()))
         })
     }
 
     pub fn remove(&mut self, listing: &Listing) -> Result<(), Error> {
-        self.edit(|text, syntax| {
-            Ok(splice::remove(text, &syntax.tokens, syntax.item(listing).ok_or(LOST_ENTRY)?.range()))
-        })
+        self.edit(|syntax| Ok(syntax.without(item(syntax, listing).ok_or(LOST_ENTRY)?.range())))
     }
 
     /// A list with a comment in it stays.
     pub fn remove_list_if_empty(&mut self, key: ListKey) -> Result<(), Error> {
-        self.edit(|text, syntax| {
-            let empty = syntax.property(key).filter(|property| {
+        self.edit(|syntax| {
+            let empty = syntax.property(key.name()).filter(|property| {
                 property.value.as_array().is_some_and(|list| list.elements.is_empty())
-                    && !splice::has_comment(&syntax.tokens, property.range())
+                    && !syntax.has_comment(property.range())
             });
-            Ok(empty.map_or(text.to_owned(), |property| splice::remove(text, &syntax.tokens, property.range())))
+            Ok(empty.map_or(syntax.text.to_owned(), |property| syntax.without(property.range())))
         })
     }
 
     /// An edit is taken only if the result parses.
-    fn edit(&mut self, change: impl FnOnce(&str, &Syntax) -> Result<String, String>) -> Result<(), Error> {
+    fn edit(&mut self, change: impl FnOnce(&Syntax) -> Result<String, String>) -> Result<(), Error> {
         let refuse = |reason| Error::config(&self.file, reason);
-        let text = Syntax::parse(&self.text).and_then(|syntax| change(&self.text, &syntax)).map_err(refuse)?;
+        let text = Syntax::parse(&self.text).and_then(|syntax| change(&syntax)).map_err(refuse)?;
         self.value = Syntax::parse(&text).map_err(refuse)?.into_value();
         self.text = text;
         Ok(())
     }
 }
 
-const LOST_ENTRY: &str = "the plugin's entry is not where it was read";
-
-impl<'a> Syntax<'a> {
-    fn parse(text: &'a str) -> Result<Self, String> {
-        let parsed = jsonc::parse(text).map_err(|error| error.to_string())?;
-        let tokens = parsed.tokens.unwrap_or_default();
-        match parsed.value {
-            None => Ok(Self { root: None, tokens }),
-            Some(ast::Value::Object(root)) => Ok(Self { root: Some(root), tokens }),
-            Some(_) => Err("it does not hold a JSON object".to_owned()),
-        }
-    }
-
-    fn into_value(self) -> Value {
-        self.root.map_or(json!({}), |root| ast::Value::Object(root).into())
-    }
-
-    /// The last of repeated keys is the one that the hosts read.
-    fn property(&self, key: ListKey) -> Option<&ast::ObjectProp<'a>> {
-        self.root.as_ref()?.properties.iter().rfind(|property| property.name.as_str() == key.name())
-    }
-
-    fn item(&self, listing: &Listing) -> Option<&ast::Value<'a>> {
-        self.property(listing.key)?.value.as_array()?.elements.get(listing.index)
-    }
+fn item<'s, 'a>(syntax: &'s Syntax<'a>, listing: &Listing) -> Option<&'s ast::Value<'a>> {
+    syntax.property(listing.key.name())?.value.as_array()?.elements.get(listing.index)
 }

@@ -7,13 +7,13 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::entry::{Entry, ListKey};
-use crate::host::{
-    CONFIG_NAMES, Host, files_in, project_root, scope_files, tui_entries, tui_files_in, winning_global_list,
-};
+use crate::host::{CONFIG_NAMES, Host, applying_files, files_in, tui_entries, tui_files_in, winning_global_list};
 use crate::host_config::{Configs, HostConfig};
 use crate::paths::{SETTINGS_FILE, SETTINGS_FILES};
 use crate::program::Program;
+use crate::project::project_root;
 use crate::receipt::Receipt;
+use crate::scope::scope_files;
 use crate::{Bundle, Error, Paths, Scope, files};
 
 const UNSAFE_IN_URL: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'%').add(b'?').add(b'\\');
@@ -58,7 +58,7 @@ pub fn install(paths: &Paths, scope: Scope, bundle: &Bundle) -> Result<Installed
         plan.register_with(host)?;
     }
     plan.register_tui()?;
-    plan.configs.require_writable(&scope)?;
+    plan.configs.require_writable(scope.project())?;
 
     let (written, removed) = plan.program.update(bundle)?;
     plan.receipt.version = Some(bundle.version.to_owned());
@@ -94,16 +94,11 @@ struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     fn read(paths: &'a Paths, scope: &'a Scope) -> Result<Self, Error> {
-        let project = match scope {
-            Scope::Global => None,
-            Scope::Project(directory) => Some(directory.as_path()),
-        };
-        let program = Program::new(paths);
+        let (project, program) = (scope.project(), Program::new(paths));
         let spec = program.plugin_dir().into_os_string().into_string().map_err(|dir| Error::NotUnicode(dir.into()))?;
         let files = scope_files(paths, scope)?;
         let (editable, server_files) = (files.all(), files.server);
-        let applying = Host::ALL.into_iter().flat_map(|host| host.all_files(paths, project));
-        let configs = Configs::read(editable.iter().cloned().chain(applying), paths);
+        let configs = Configs::read(editable.iter().cloned().chain(applying_files(paths, project)), paths);
         configs.require(&editable)?;
         let receipt = Receipt::read(paths);
         Ok(Self { paths, project, program, spec, editable, server_files, configs, receipt, registrations: Vec::new() })

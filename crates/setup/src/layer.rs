@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use jsonc_parser::ast;
-use jsonc_parser::common::Ranged;
 use secateur_config::jsonc;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::paths::{PROJECT_DIR, SETTINGS_FILE, SETTINGS_FILES, leaves_project, unique};
-use crate::{Error, Paths, files, splice};
+use crate::paths::{PROJECT_DIR, SETTINGS_FILE, SETTINGS_FILES};
+use crate::splice::{self, Syntax};
+use crate::unique::unique;
+use crate::{Error, Paths, files};
 
 /// A place that has settings of its own.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -75,16 +75,12 @@ impl Layer {
         let files = self.dirs().into_iter().flat_map(|dir| SETTINGS_FILES.map(|name| dir.join(name)));
         let existing: Vec<_> = files.filter(|file| file.symlink_metadata().is_ok()).collect();
         let fresh = self.dir().join(SETTINGS_FILE);
-        if let Layer::Project(dir) = self
-            && let Some(file) = existing.iter().chain([&fresh]).find(|file| leaves_project(file, dir))
-        {
-            return Err(Error::config(file, "a link leads it out of the project"));
+        if let Layer::Project(dir) = self {
+            existing.iter().chain([&fresh]).try_for_each(|file| files::require_in_project(file, dir))?;
         }
         for file in existing.iter().rev() {
-            let text = read(file)?;
-            let root = jsonc::parse(&text).map_err(|error| Error::config(file, error))?.value.map(Value::from);
-            if let Some(value) = root.as_ref().and_then(|root| key.iter().try_fold(root, |value, name| value.get(name)))
-            {
+            let root = Syntax::parse(&read(file)?).map_err(|reason| Error::config(file, reason))?.into_value();
+            if let Some(value) = key.iter().try_fold(&root, |value, name| value.get(name)) {
                 return Ok((file.clone(), Some(value.clone())));
             }
         }
@@ -93,43 +89,42 @@ impl Layer {
 }
 
 fn write(file: PathBuf, key: &[String], value: &Value, to_list: bool) -> Result<Addition, Error> {
-    if file.metadata().is_ok_and(|file| file.permissions().readonly()) {
-        return Err(Error::config(&file, "it is read-only"));
-    }
-    let text = with_addition(read(&file)?, key, value, to_list).map_err(|reason| Error::config(&file, reason))?;
+    files::require_writable(&file)?;
+    let text = with_addition(&read(&file)?, key, value, to_list).map_err(|reason| Error::config(&file, reason))?;
     files::rewrite(&file, &text)?;
     Ok(Addition::Added)
 }
 
 fn read(file: &Path) -> Result<String, Error> {
     let bytes = jsonc::read(file).map_err(|error| Error::config(file, error))?;
-    String::from_utf8(bytes.unwrap_or_default()).map_err(|_| Error::config(file, "it is not UTF-8"))
+    files::editable_text(bytes.unwrap_or_default()).map_err(|reason| Error::config(file, reason))
 }
 
 /// Adds one level of the key at a time, so that each is laid out like its neighbours.
-fn with_addition(text: String, key: &[String], value: &Value, to_list: bool) -> Result<String, String> {
-    let parsed = jsonc::parse(&text).map_err(|error| error.to_string())?;
-    let (tokens, newline) = (parsed.tokens.unwrap_or_default(), splice::newline(&text));
-    let Some(mut node) = parsed.value.as_ref() else {
-        let gap = if text.trim_start_matches('\u{feff}').is_empty() || text.ends_with('\n') { "" } else { newline };
-        return with_addition(format!("{text}{gap}{{{newline}}}{newline}"), key, value, to_list);
-    };
+fn with_addition(text: &str, key: &[String], value: &Value, to_list: bool) -> Result<String, String> {
+    let syntax = Syntax::parse(text)?;
+    let mut holder = syntax.root.as_ref();
     for (depth, name) in (1..).zip(key) {
-        let object = node.as_object().ok_or_else(|| format!("what should hold `{name}` is not an object"))?;
-        if let Some(property) = object.properties.iter().rfind(|property| property.name.as_str() == name) {
-            node = &property.value;
-            continue;
-        }
-        let last = object.properties.last().map(Ranged::range);
-        let with =
-            |value: String| splice::append(&text, &tokens, object.range, last, &format!("{}: {value}", json!(name)));
-        let [open, close] = match (depth == key.len(), to_list) {
-            (true, false) => return Ok(with(value.to_string())),
-            (true, true) => ['[', ']'],
-            (false, _) => ['{', '}'],
+        let is_last = depth == key.len();
+        let Some(present) = holder.and_then(|object| splice::property(object, name)) else {
+            let with = |value: &str| match holder {
+                Some(object) => syntax.with_property(object, name, value),
+                None => syntax.with_root(name, value),
+            };
+            let [open, close] = match (is_last, to_list) {
+                (true, false) => return Ok(with(&value.to_string())),
+                (true, true) => ['[', ']'],
+                (false, _) => ['{', '}'],
+            };
+            let empty = format!("{open}{}{}{close}", syntax.newline(), "  ".repeat(depth));
+            return with_addition(&with(&empty), key, value, to_list);
         };
-        return with_addition(with(format!("{open}{newline}{}{close}", "  ".repeat(depth))), key, value, to_list);
+        if !is_last {
+            let no_object = || format!("what should hold `{}` is not an object", key[depth]);
+            holder = Some(present.value.as_object().ok_or_else(no_object)?);
+        } else if let Some(list) = present.value.as_array() {
+            return Ok(syntax.with_item(list, &value.to_string()));
+        }
     }
-    let ast::Value::Array(list) = node else { return Err(format!("`{}` is not a list", key.join("."))) };
-    Ok(splice::append(&text, &tokens, list.range, list.elements.last().map(Ranged::range), &value.to_string()))
+    Err(format!("`{}` is not a list", key.join(".")))
 }

@@ -3,22 +3,17 @@
 use std::collections::HashMap;
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use crate::Error;
+use crate::project::{normalize, worktree_root};
+use crate::unique::unique;
 
 /// The directory in which a project keeps its OpenCode files.
 pub(crate) const PROJECT_DIR: &str = ".opencode";
 pub(crate) const SETTINGS_FILE: &str = "secateur.jsonc";
 /// Lowest priority first.
 pub(crate) const SETTINGS_FILES: [&str; 2] = ["secateur.json", SETTINGS_FILE];
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Scope {
-    Global,
-    /// The project that this directory is in.
-    Project(PathBuf),
-}
 
 /// A home directory and an environment. It is not `Debug`, because environments hold keys.
 #[derive(Clone)]
@@ -67,7 +62,7 @@ impl Paths {
     }
 
     /// `$OPENCODE_CONFIG`.
-    pub fn custom_config_file(&self) -> Option<PathBuf> {
+    pub(crate) fn custom_config_file(&self) -> Option<PathBuf> {
         self.path_var("OPENCODE_CONFIG")
     }
 
@@ -132,42 +127,4 @@ impl Paths {
     fn path_var(&self, name: &str) -> Option<PathBuf> {
         self.var(name).map(|value| normalize(Path::new(value)))
     }
-}
-
-pub(crate) fn worktree_root(directory: &Path) -> Option<PathBuf> {
-    normalize(directory).ancestors().find(|dir| dir.join(".git").exists()).map(Path::to_owned)
-}
-
-/// Whether links lead from `file` out of the project that `directory` is in, or to nothing. `file` need not exist.
-pub fn leaves_project(file: &Path, directory: &Path) -> bool {
-    let directory = normalize(directory);
-    // Outside a repository, each directory on the way down counts as a project.
-    let holder = || file.ancestors().find(|dir| directory.starts_with(dir)).map(Path::to_owned);
-    let root = worktree_root(&directory).or_else(holder).and_then(|root| root.canonicalize().ok());
-    let real = file.ancestors().find(|path| path.symlink_metadata().is_ok()).and_then(|path| path.canonicalize().ok());
-    !real.zip(root).is_some_and(|(real, root)| real.starts_with(root))
-}
-
-/// An absolute path without `.` or `..`. Like the hosts, it does not follow links.
-pub(crate) fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in std::path::absolute(path).as_deref().unwrap_or(path).components() {
-        if component == Component::ParentDir {
-            normal.pop();
-        } else {
-            normal.push(component);
-        }
-    }
-    normal
-}
-
-/// Keeps the first of equal items.
-pub(crate) fn unique<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut kept = Vec::new();
-    for item in items {
-        if !kept.contains(&item) {
-            kept.push(item);
-        }
-    }
-    kept
 }

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::entry::{Entry, ListKey};
-use crate::host::{Host, scope_files};
+use crate::host::{Host, applying_files};
 use crate::host_config::{Configs, HostConfig};
-use crate::paths::unique;
 use crate::program::Program;
 use crate::receipt::{Additions, Receipt};
+use crate::scope::scope_files;
+use crate::unique::unique;
 use crate::{Error, Paths, Scope, files};
 
 #[derive(Clone, Debug, Serialize)]
@@ -35,7 +36,7 @@ pub fn uninstall(paths: &Paths, scope: Scope) -> Result<Uninstalled, Error> {
         unregister(config, &additions, paths)?;
         created.extend(additions.file.then(|| config.file.clone()));
     }
-    configs.require_writable(&scope)?;
+    configs.require_writable(scope.project())?;
 
     let mut removed = Vec::new();
     for config in configs.edited() {
@@ -72,8 +73,7 @@ fn unregister(config: &mut HostConfig, additions: &Additions, paths: &Paths) -> 
 }
 
 fn users(paths: &Paths, program: &Program, receipt: &Receipt) -> Vec<PathBuf> {
-    let global = Host::ALL.into_iter().flat_map(|host| host.all_files(paths, None));
-    let configs = Configs::read(global.chain(receipt.configs.keys().cloned()), paths);
+    let configs = Configs::read(applying_files(paths, None).into_iter().chain(receipt.configs.keys().cloned()), paths);
     let loaded = Host::ALL.into_iter().flat_map(|host| host.entries(paths, None, &configs));
     let entries = loaded.chain(configs.readable.iter().flat_map(|config| config.entries(paths)));
     let certain = entries.filter(|entry| entry.is_installed_copy(program)).map(|entry| entry.origin);

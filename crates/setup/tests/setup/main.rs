@@ -2,6 +2,7 @@
 
 mod doctor;
 mod install;
+mod layer;
 mod machine;
 mod paths;
 mod tui;
