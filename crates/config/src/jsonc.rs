@@ -29,14 +29,19 @@ pub enum Error {
     Io(#[from] io::Error),
     #[error("not a regular file")]
     NotAFile,
-    #[error("larger than the limit of {} MiB", MAX_BYTES >> 20)]
-    TooLarge,
+    #[error("larger than the limit of {} MiB", .0 >> 20)]
+    TooLarge(u64),
     #[error("line {line}, column {column}: {reason}")]
     Syntax { line: usize, column: usize, reason: String },
 }
 
 /// A file's bytes, or `None` if there is no such file.
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    read_within(path, MAX_BYTES)
+}
+
+/// [`read`], with another limit.
+pub fn read_within(path: &Path, max_bytes: u64) -> Result<Option<Vec<u8>>, Error> {
     match path.metadata() {
         // Opening a pipe would block.
         Ok(metadata) if !metadata.is_file() => return Err(Error::NotAFile),
@@ -46,9 +51,15 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
         }
         Err(error) => return Err(error.into()),
     }
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > max_bytes {
+        return Err(Error::TooLarge(max_bytes));
+    }
+    // Some of the kernel's files pass for empty regular ones, and block or never end when they are read.
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_BYTES { Err(Error::TooLarge) } else { Ok(Some(bytes)) }
+    file.take(size).read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
 }
 
 /// The text of UTF-8, or of UTF-16 with a byte order mark. Every kind of line end becomes `\n`.

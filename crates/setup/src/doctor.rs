@@ -6,6 +6,7 @@ use secateur_config::printable;
 use serde::Serialize;
 
 use crate::entry::{Entry, PACKAGE_NAME, Target, is_in_npm};
+use crate::hooks::{HookSearch, TooMuchSource};
 use crate::host::{Host, applying_files, tui_entries};
 use crate::host_config::Configs;
 use crate::program::Program;
@@ -198,13 +199,17 @@ impl View<'_> {
 
     fn rivals(&self) -> Vec<Finding> {
         let others = self.distinct().into_iter().filter(|entry| !entry.is_secateur() && !entry.is_missing());
+        let mut search = HookSearch::new(self.paths);
         let finding = |entry: &Entry| {
             if let Some(title) = rivals::known_title(entry) {
                 let message = format!("{title} also manages the context: {}.", entry.describe());
                 return Some(Finding::problem(&message, "Remove it. Two managers undo each other's work."));
             }
-            let hook = rivals::rewriting_hook(entry, self.paths)?;
-            let message = format!("{} uses the `{hook}` hook, so it may rewrite the context.", entry.describe());
+            let verdict = match search.rewriting_hook(entry).transpose()? {
+                Ok(hook) => format!("uses the `{hook}` hook, so it may rewrite the context"),
+                Err(TooMuchSource) => "was not searched for hooks, since the plugins have too much source".to_owned(),
+            };
+            let message = format!("{} {verdict}.", entry.describe());
             Some(Finding::warning(&message, "Remove it if it changes or drops earlier messages."))
         };
         others.filter_map(finding).collect()

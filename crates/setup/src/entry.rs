@@ -1,7 +1,7 @@
 //! One plugin that a host is asked to load.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
@@ -11,6 +11,9 @@ use crate::program::Program;
 use crate::project::normalize;
 
 pub(crate) const PACKAGE_NAME: &str = "opencode-secateur";
+/// In one config or directory. Each plugin costs reads, and a cloned project can bring any number.
+pub(crate) const MAX_PLUGINS: usize = 200;
+const MAX_MANIFEST_BYTES: u64 = 256 << 10;
 
 /// The keys under which a config lists plugins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +50,8 @@ pub(crate) struct Listing {
     pub options: Option<Value>,
     /// OpenCode 1 takes `dir` and `dir/` for two plugins.
     pub ends_in_slash: bool,
+    /// The target holds a value from the environment.
+    pub uses_vars: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -72,9 +77,15 @@ impl Entry {
             Value::Object(members) => (members.get("package")?, members.get("options")),
             spec => (spec, None),
         };
-        let spec = expand_vars(spec.as_str()?, paths);
-        let listing = Listing { key, index, options: options.cloned(), ends_in_slash: spec.ends_with('/') };
-        Some(Self { target: Target::parse(&spec, file, paths), origin: file.to_owned(), listing: Some(listing) })
+        let written = spec.as_str()?;
+        let spec = expand_vars(written, paths);
+        let target = Target::parse(&spec, file, paths);
+        if matches!(&target, Target::Path(path) if is_on_other_share(path, &[file, &paths.data_dir()])) {
+            return None;
+        }
+        let (ends_in_slash, uses_vars) = (spec.ends_with('/'), spec != written);
+        let listing = Listing { key, index, options: options.cloned(), ends_in_slash, uses_vars };
+        Some(Self { target, origin: file.to_owned(), listing: Some(listing) })
     }
 
     pub fn is_in(&self, key: ListKey) -> bool {
@@ -121,12 +132,13 @@ impl Entry {
         }
     }
 
-    /// Never the spec of a package, since its URL may hold a token.
+    /// Never the spec of a package, since its URL may hold a token, nor a variable's value, which may be one.
     pub fn describe(&self) -> String {
-        let target = match &self.target {
-            Target::Path(path) => path.display().to_string(),
-            Target::Package { name, .. } => name.clone(),
-            Target::Removal(id) => format!("-{id}"),
+        let target = match (&self.target, &self.listing) {
+            (_, Some(Listing { uses_vars: true, key, index, .. })) => format!("{}[{index}]", key.name()),
+            (Target::Path(path), _) => path.display().to_string(),
+            (Target::Package { name, .. }, _) => name.clone(),
+            (Target::Removal(id), _) => format!("-{id}"),
         };
         if self.listing.is_some() { format!("{target} (listed in {})", self.origin.display()) } else { target }
     }
@@ -154,6 +166,13 @@ pub(crate) fn is_in_npm(path: &Path) -> bool {
     path.iter().any(|folder| folder == "node_modules")
 }
 
+/// Merely looking at `\\server\share` makes Windows log in there, so only the shares of `in_use` may be named.
+fn is_on_other_share(path: &Path, in_use: &[&Path]) -> bool {
+    let Some(Component::Prefix(prefix)) = path.components().next() else { return false };
+    !matches!(prefix.kind(), Prefix::Disk(_) | Prefix::VerbatimDisk(_))
+        && !in_use.iter().any(|own| own.components().next() == Some(Component::Prefix(prefix)))
+}
+
 /// The name in `@scope/name@1.0`, or the repository in `github:owner/name#main`.
 fn name_in_spec(spec: &str) -> &str {
     let spec = spec.split(['#', '?']).next().unwrap_or(spec);
@@ -163,7 +182,7 @@ fn name_in_spec(spec: &str) -> &str {
 }
 
 fn package_name(dir: &Path) -> Option<String> {
-    let bytes = secateur_config::jsonc::read(&dir.join("package.json")).ok()??;
+    let bytes = secateur_config::jsonc::read_within(&dir.join("package.json"), MAX_MANIFEST_BYTES).ok()??;
     Some(serde_json::from_slice::<Value>(&bytes).ok()?["name"].as_str()?.to_owned())
 }
 
@@ -175,4 +194,16 @@ fn expand_vars(spec: &str, paths: &Paths) -> String {
         Some((name, rest)) => format!("{expanded}{}{rest}", paths.var(name).unwrap_or_default().display()),
         None => format!("{expanded}{{env:{piece}"),
     })
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_disks_and_shares_in_use_are_looked_at() {
+        let is_other = |path: &str| is_on_other_share(Path::new(path), &[Path::new(r"\\home\me\opencode.json")]);
+        let paths = [r"D:\plugin", r"\\home\me\plugin", r"\\other\me\plugin", r"\\?\UNC\other\me\plugin"];
+        assert_eq!(paths.map(is_other), [false, false, true, true]);
+    }
 }

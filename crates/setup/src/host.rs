@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::entry::{Entry, ListKey};
+use crate::entry::{Entry, ListKey, MAX_PLUGINS};
 use crate::host_config::{Configs, INLINE_CONFIG, TUI_NAMES};
 use crate::paths::{PROJECT_DIR, Paths};
 use crate::unique::unique;
@@ -99,7 +99,7 @@ impl Host {
             is_script || self == Self::Two && path.is_dir()
         });
         found.sort();
-        found.into_iter().map(Entry::loose).collect()
+        found.into_iter().take(MAX_PLUGINS).map(Entry::loose).collect()
     }
 }
 

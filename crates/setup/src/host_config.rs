@@ -7,7 +7,7 @@ use jsonc_parser::common::{Range, Ranged};
 use secateur_config::jsonc;
 use serde_json::{Value, json};
 
-use crate::entry::{Entry, ListKey, Listing};
+use crate::entry::{Entry, ListKey, Listing, MAX_PLUGINS};
 use crate::splice::{self, Syntax};
 use crate::unique::unique;
 use crate::{Error, Paths, files};
@@ -92,6 +92,9 @@ impl HostConfig {
         let Some(bytes) = bytes else { return Ok(None) };
         let text = files::editable_text(bytes)?;
         let value = Syntax::parse(&text)?.into_value();
+        if ListKey::ALL.iter().filter_map(|key| value[key.name()].as_array()).flatten().count() > MAX_PLUGINS {
+            return Err(format!("it lists over {MAX_PLUGINS} plugins"));
+        }
         Ok(Some(Self { file: file.to_owned(), saved: Some(text.clone()), text, value }))
     }
 

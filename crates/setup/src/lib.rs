@@ -5,6 +5,7 @@ mod doctor;
 mod entry;
 mod error;
 mod files;
+mod hooks;
 mod host;
 mod host_config;
 mod install;

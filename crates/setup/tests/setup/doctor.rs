@@ -4,6 +4,8 @@ use secateur_setup::Scope::Global;
 
 use crate::machine::*;
 
+const HOOK: &str = r#"({"experimental.chat.messages.transform": trim})"#;
+
 /// The files are written after a global install.
 fn installed(files: &[(&str, &str)]) -> Machine {
     let machine = Machine::new(&[]);
@@ -100,8 +102,7 @@ fn known_rivals_are_found_by_name() {
 
 #[test]
 fn other_rivals_are_found_by_their_hooks() {
-    let (first, second) =
-        (r#"({"experimental.chat.messages.transform": trim})"#, "ctx.session.hook(\n  'context', trim)");
+    let (first, second) = (HOOK, "ctx.session.hook(\n  'context', trim)");
     let machine = installed(&[
         (PROJECT_JSON, r#"{"plugin": ["one", "@scope/two@1.2.3", "./harmless"]}"#),
         (".config/opencode/plugin/trim.ts", first),
@@ -146,4 +147,49 @@ fn a_broken_config_is_located_and_not_quoted() {
         machine.complaints(),
         ["Problem: Cannot read $HOME/project/opencode.json: line 1, column 25: unexpected word."]
     );
+}
+
+#[test]
+fn a_project_cannot_have_a_variable_printed() {
+    let list = r#"{"plugin": ["/{env:KEY}/secateur/plugin", "@{env:KEY}/opencode-acp"]}"#;
+    assert_complaints(
+        &installed(&[(PROJECT_JSON, list)]).with_var("KEY", "secret"),
+        &[
+            "Problem: Secateur is registered at a path that does not exist: plugin[0] (listed in $HOME/project/",
+            "Problem: ACP also manages the context: plugin[1] (listed in $HOME/project/opencode.json).",
+        ],
+    );
+}
+
+#[test]
+fn a_package_is_looked_for_only_in_the_cache() {
+    let machine = installed(&[(PROJECT_JSON, r#"{"plugin": ["a/../../../../private"]}"#), ("private/a.js", HOOK)]);
+    fs::create_dir_all(machine.path(".cache/opencode/node_modules/a")).unwrap();
+    assert_complaints(&machine, &[]);
+}
+
+#[test]
+fn all_plugins_share_one_limit_on_the_source_that_is_read() {
+    let list = r#"{"plugin": ["./one", "./two", "./three"]}"#;
+    let machine = installed(&[(PROJECT_JSON, list), ("project/one/a.js", HOOK), ("project/three/a.js", HOOK)]);
+    fs::File::create(machine.path("project/one/b.js")).unwrap().set_len(100 << 20).unwrap();
+    std::os::unix::fs::symlink("one", machine.path("project/two")).unwrap();
+    assert_complaints(
+        &machine,
+        &[
+            "Warning: $HOME/project/one (listed in $HOME/project/opencode.json) uses the",
+            "Warning: $HOME/project/two (listed in $HOME/project/opencode.json) was not searched for hooks",
+            "Warning: $HOME/project/three (listed in $HOME/project/opencode.json) uses the",
+        ],
+    );
+}
+
+#[test]
+fn the_number_of_plugins_is_limited() {
+    let names: Vec<_> = (0..=200).map(|number| format!("p{number}")).collect();
+    let machine = installed(&[(PROJECT_JSON, &serde_json::json!({ "plugin": names }).to_string())]);
+    assert_complaints(&machine, &["Problem: Cannot read $HOME/project/opencode.json: it lists over 200 plugins."]);
+    let machine = installed(&[]);
+    names.iter().for_each(|name| machine.write(&format!("project/.opencode/plugins/{name}.js"), HOOK));
+    assert_eq!(machine.complaints().len(), 200);
 }
