@@ -19,8 +19,6 @@ use crate::{SCHEMA_KEY, jsonc, repeats};
 pub struct Loaded<T> {
     pub value: T,
     pub problems: Vec<Problem>,
-    /// The files that exist, lowest priority first.
-    pub files: Vec<PathBuf>,
 }
 
 /// Layers the defaults, then `files` in order, then the plugin's `options`.
@@ -29,7 +27,7 @@ pub struct Loaded<T> {
 /// shows through. `T` must be a struct with `#[serde(default)]`.
 pub fn load<T: Default + DeserializeOwned + JsonSchema>(files: &[PathBuf], options: Option<&Value>) -> Loaded<T> {
     let mut stack = Stack { value: T::default(), merged: None, schema: OnceCell::new() };
-    let (mut all_problems, mut existing) = (Vec::new(), Vec::new());
+    let mut all_problems = Vec::new();
     for file in files {
         let Some(bytes) = jsonc::read(file).transpose() else { continue };
         let mut problems = Problems::new(Some(file));
@@ -38,12 +36,11 @@ pub fn load<T: Default + DeserializeOwned + JsonSchema>(files: &[PathBuf], optio
             Err(error) => problems.layer_skipped(error),
         }
         all_problems.extend(problems.finish());
-        existing.push(file.clone());
     }
     let mut problems = Problems::new(None);
     stack.push(options.cloned().unwrap_or_default(), &mut problems);
     all_problems.extend(problems.finish());
-    Loaded { value: stack.value, problems: all_problems, files: existing }
+    Loaded { value: stack.value, problems: all_problems }
 }
 
 fn parse(text: &str, problems: &mut Problems) -> Result<Value, jsonc::Error> {

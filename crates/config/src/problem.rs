@@ -3,8 +3,6 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 use crate::key::Key;
 
 /// One wrong file must not bury the user in toasts.
@@ -12,7 +10,7 @@ const MAX_PER_LAYER: usize = 20;
 const MAX_EXCERPT_CHARS: usize = 60;
 
 /// A mistake in one layer. It displays as one line without control characters.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     /// `None` for the plugin options.
     pub file: Option<PathBuf>,

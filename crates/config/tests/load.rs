@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use secateur_config::{Loaded, jsonc, load, schema};
+use secateur_config::{Loaded, Problem, jsonc, load, schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -60,7 +60,7 @@ fn layered(texts: &[impl AsRef<[u8]>], options: Option<Value>) -> (Settings, Vec
     let dir = tempfile::tempdir().unwrap();
     let files: Vec<_> = (0..texts.len()).map(|index| dir.path().join(format!("{index}.jsonc"))).collect();
     files.iter().zip(texts).for_each(|(file, text)| fs::write(file, text).unwrap());
-    let Loaded { value, problems, .. } = load(&files, options.as_ref());
+    let Loaded { value, problems } = load(&files, options.as_ref());
     let prefix = dir.path().join("").display().to_string();
     (value, problems.iter().map(|problem| problem.to_string().replace(&prefix, "")).collect())
 }
@@ -219,15 +219,14 @@ fn size_and_nesting_are_limited() {
 }
 
 #[test]
-fn only_files_that_exist_are_listed() {
+fn an_absent_file_is_no_problem_but_a_folder_is() {
     let dir = tempfile::tempdir().unwrap();
     let [absent, file, below_file, folder] = ["absent", "file", "file/x", "folder"].map(|name| dir.path().join(name));
     fs::write(&file, "{}").unwrap();
     fs::create_dir(&folder).unwrap();
-    let loaded = load::<Settings>(&[absent, file.clone(), below_file, folder.clone()], None);
-    assert_eq!(loaded.files, [file, folder.clone()]);
-    let message = "not a regular file; none of its settings apply";
-    assert_eq!(json!(loaded.problems), json!([{ "file": folder, "key": null, "message": message }]));
+    let loaded = load::<Settings>(&[absent, file, below_file, folder.clone()], None);
+    let message = "not a regular file; none of its settings apply".to_owned();
+    assert_eq!(loaded.problems, [Problem { file: Some(folder), key: None, message }]);
 }
 
 #[test]
