@@ -102,10 +102,7 @@ impl Store {
 
     /// Commits `work`, then leaves the store to others for as long as it took. They poll for the lock.
     fn slice<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let transaction = self.transaction()?;
-        let start = Instant::now();
-        let done = work()?;
-        transaction.commit()?;
+        let (start, done) = self.atomically(|| Ok((Instant::now(), work()?)))?;
         std::thread::sleep(start.elapsed());
         Ok(done)
     }

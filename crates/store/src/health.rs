@@ -5,7 +5,8 @@ use std::fs;
 use rusqlite::ErrorCode;
 use secateur_core::text::count;
 
-use crate::{Error, FILE_NAME, MIGRATIONS, Result, Store, blobs};
+use crate::files::MIGRATIONS;
+use crate::{Error, Result, Store, blobs};
 
 /// An empty file beside a store in which SQLite has met damage. It goes once the store passes a check.
 const SUSPECT: &str = "secateur.db-damaged";
@@ -15,7 +16,7 @@ impl Store {
     pub(crate) fn version(&self) -> Result<usize> {
         match self.query("PRAGMA user_version", [], |row| Ok(row.get::<_, u32>(0)? as usize))?[..] {
             [version] if version <= MIGRATIONS.len() => Ok(version),
-            _ => Err(Error::Newer(self.beside(FILE_NAME).unwrap_or_default())),
+            _ => Err(Error::Newer(self.path())),
         }
     }
 
@@ -24,7 +25,7 @@ impl Store {
     }
 
     pub(crate) fn damaged(&self) -> Error {
-        Error::Damaged(self.beside(FILE_NAME).unwrap_or_default())
+        Error::Damaged(self.path())
     }
 
     /// Passes an error on, and warns the other processes if it shows damage.

@@ -1,10 +1,9 @@
-//! What the tree screen lists: each message in brief, recent requests, and each session's forks.
+//! Each message in brief, so that a long history can be listed without reading its parts.
 
 use std::ops::Range;
 
 use secateur_core::outline::Line;
-use secateur_core::session::Sent;
-use secateur_core::transcript::{Header, Millis, PartId};
+use secateur_core::transcript::Header;
 
 use crate::{Result, SessionId, Store, json_column};
 
@@ -29,31 +28,5 @@ impl Store {
         let last = self.query("SELECT max(number) FROM message WHERE session = ?", [session], |row| Ok(row.get(0)?))?;
         let Some(&Some(last)) = last.first() else { return Ok(None) };
         Ok(self.outlines(session, last..u32::MAX)?.pop())
-    }
-
-    /// Every part that holds all the words of `query`.
-    pub fn parts_with(&self, session: SessionId, query: &str) -> Result<Vec<PartId>> {
-        let Some(strictest) = crate::terms::expressions(query).into_iter().next() else { return Ok(Vec::new()) };
-        while self.index_slice(Some(session))? {}
-        let holders = "SELECT message, ordinal FROM search CROSS JOIN part ON part.blob = search.rowid AND session = ? WHERE search MATCH ?";
-        self.query(holders, (session, strictest), |row| Ok(PartId { message: row.get(0)?, ordinal: row.get(1)? }))
-    }
-
-    /// Oldest first.
-    pub fn newest_requests(&self, session: SessionId, most: u32) -> Result<Vec<Sent>> {
-        let newest =
-            "SELECT record FROM (SELECT * FROM request WHERE session = ? ORDER BY seq DESC LIMIT ?) ORDER BY seq";
-        self.query(newest, (session, most), |row| json_column(row, 0))
-    }
-
-    /// When each reply was asked for, by its number.
-    pub fn request_times(&self, session: SessionId) -> Result<Vec<(u32, Millis)>> {
-        let times = "SELECT record ->> 'length', record ->> 'time' FROM request WHERE session = ? ORDER BY seq";
-        self.query(times, [session], |row| Ok((row.get(0)?, row.get(1)?)))
-    }
-
-    /// Changes whenever another process writes to the store.
-    pub fn data_version(&self) -> Result<i64> {
-        Ok(self.db.pragma_query_value(None, "data_version", |row| row.get(0))?)
     }
 }

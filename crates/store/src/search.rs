@@ -20,21 +20,21 @@ impl Store {
         if waiting.is_empty() {
             return Ok(false);
         }
-        let transaction = self.transaction()?;
         // Someone is waiting for the session's index, and larger transactions finish it sooner.
         let mut room = if session.is_some() { usize::MAX } else { SLICE_BYTES };
-        for (blob, bytes) in waiting {
-            // Another engine may have got there first.
-            if self.execute("DELETE FROM unindexed WHERE blob = ?", [blob])? > 0 {
-                self.index(blob)?;
+        self.atomically(|| {
+            for (blob, bytes) in waiting {
+                // Another engine may have got there first.
+                if self.execute("DELETE FROM unindexed WHERE blob = ?", [blob])? > 0 {
+                    self.index(blob)?;
+                }
+                match room.checked_sub(bytes as usize) {
+                    Some(left) => room = left,
+                    None => break,
+                }
             }
-            match room.checked_sub(bytes as usize) {
-                Some(left) => room = left,
-                None => break,
-            }
-        }
-        transaction.commit()?;
-        Ok(true)
+            Ok(true)
+        })
     }
 
     fn index(&self, blob: i64) -> Result<()> {
@@ -54,6 +54,14 @@ impl Store {
         let insert = "INSERT INTO search (rowid, subject, words, compounds) VALUES (?, ?, ?, ?)";
         self.execute(insert, (blob, subject.words, text.words, text.compounds))?;
         Ok(())
+    }
+
+    /// Every part that holds all the words of `query`.
+    pub fn parts_with(&self, session: SessionId, query: &str) -> Result<Vec<PartId>> {
+        let Some(strictest) = terms::expressions(query).into_iter().next() else { return Ok(Vec::new()) };
+        while self.index_slice(Some(session))? {}
+        let holders = "SELECT message, ordinal FROM search CROSS JOIN part ON part.blob = search.rowid AND session = ? WHERE search MATCH ?";
+        self.query(holders, (session, strictest), |row| Ok(PartId { message: row.get(0)?, ordinal: row.get(1)? }))
     }
 
     /// The best `limit` parts that `wanted` accepts. Of parts with the same content, only the newest is listed.
