@@ -4,13 +4,12 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
-use secateur_core::text::count;
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::keys::{Command, Keymap};
 use crate::model::{Allowance, Overview};
-use crate::paint::{ACCENT, BAD, GOOD, INFO, MUTED, PLAIN, SPECIAL, STRONG, bar, size, span, spread};
+use crate::paint::{ACCENT, BAD, GOOD, INFO, MUTED, PLAIN, SPECIAL, STRONG, bar, counts, size, span, spread};
 
 const MAX_DECISIONS: usize = 3;
 const NAME_WIDTH: usize = 8;
@@ -43,9 +42,8 @@ pub(crate) fn saving(overview: &Overview) -> Option<Line<'static>> {
 }
 
 pub(crate) fn covered(overview: &Overview) -> Line<'static> {
-    let kinds = [(overview.folded_steps, "step"), (overview.crops, "crop")];
-    let kinds = kinds.into_iter().filter(|(n, _)| *n > 0).map(|(n, kind)| format!(" · {}", count(n, kind)));
-    match kinds.collect::<String>() {
+    let kinds = counts(&[(overview.folded_steps as usize, "step"), (overview.crops as usize, "crop")]);
+    match kinds.iter().map(|kind| format!(" · {kind}")).collect::<String>() {
         kinds if kinds.is_empty() && overview.covered_tokens == 0 => Line::styled("nothing covered", MUTED),
         kinds => {
             Line::from(vec![span(format!("✂ ~{} covered", size(overview.covered_tokens)), PLAIN), span(kinds, MUTED)])

@@ -70,7 +70,8 @@ pub fn runs(buffer: &Buffer) -> Vec<Vec<Run>> {
 }
 
 /// The text alone, a line for each row.
-pub fn text(buffer: &Buffer) -> String {
+#[cfg(test)]
+pub(crate) fn text(buffer: &Buffer) -> String {
     let line = |runs: Vec<Run>| {
         let line = runs.into_iter().fold(String::new(), |line, Run(x, text, ..)| {
             let gap = usize::from(x).saturating_sub(line.width());

@@ -3,9 +3,9 @@
 use tui_input::InputRequest;
 
 use crate::intent::Intent;
-use crate::keys::Stroke;
-use crate::list::Scroll;
+use crate::keys::{Command, Stroke};
 use crate::outline::Filter;
+use crate::scroll::Scroll;
 
 pub struct Dialog {
     pub title: String,
@@ -80,6 +80,19 @@ impl Dialog {
             scroll.cursor = option;
         }
         self
+    }
+
+    pub fn is_line(&self) -> bool {
+        matches!(self.form, Form::Line { .. })
+    }
+
+    /// Up and down choose. The other moves scroll the lead, if it is too long to show whole.
+    pub fn steer(&mut self, command: Command) {
+        let is_choosing = matches!(command, Command::Up | Command::Down) || self.lead_scroll.position().is_none();
+        match &mut self.form {
+            Form::Menu { scroll, .. } if is_choosing => scroll.steer(command),
+            _ => self.lead_scroll.turn(command),
+        };
     }
 
     pub fn answer(self) -> Next {

@@ -78,7 +78,8 @@ impl Gauge {
         });
         let band = vec![span(" · ", MUTED), span(band, style)];
         let mut parts = [branch, Some(meter), Some(sizes), Some(band), cached, jump];
-        for spare in [5, 4, 3, 1, 0] {
+        let [branch, meter, _sizes, band, cached, jump] = std::array::from_fn(|place| place);
+        for spare in [jump, cached, band, meter, branch] {
             if parts.iter().flatten().flatten().map(Span::width).sum::<usize>() > width {
                 parts[spare] = None;
             }

@@ -2,13 +2,15 @@
 
 use ratatui::text::Line;
 use secateur_core::journal::{Actor, Reason};
+use secateur_core::outline::Kind;
 use secateur_core::text::{count, thousands};
+use secateur_core::transcript::Usage;
 
-use crate::intent::{Answer, Source};
-use crate::list::Scroll;
-use crate::model::{Item, Seen, Tree, What};
+use crate::model::{Branch, Item, Seen, Tree, What};
 use crate::outline::{Row, Spot};
 use crate::paint::{BAD, KEY, MUTED, PLAIN, STRONG, size, wrap};
+use crate::scroll::Scroll;
+use crate::source::{Answer, Source};
 
 /// With fewer columns there is no room beside the tree.
 const SIDE_BY_SIDE: u16 = 110;
@@ -16,6 +18,7 @@ const SIDE_BY_SIDE: u16 = 110;
 pub struct Inspector {
     pub is_full: bool,
     pub scroll: Scroll,
+    /// The row and the width that `lines` were laid out for.
     shown: Option<(Option<Spot>, u16)>,
     pub lines: Vec<Line<'static>>,
 }
@@ -29,6 +32,7 @@ impl Inspector {
         self.is_full || width < SIDE_BY_SIDE
     }
 
+    /// Has the lines laid out again, at the same place in the text.
     pub fn forget(&mut self) {
         self.shown = self.shown.map(|(spot, _)| (spot, 0));
     }
@@ -82,49 +86,16 @@ pub fn explanation(item: &Item, last_rewrite: Option<Reason>) -> String {
 fn lines(tree: &Tree, row: &Row, width: u16, source: &dyn Source) -> Answer<Vec<Line<'static>>> {
     let branch = &tree.branches[row.branch];
     let Some(item) = row.item(tree) else {
-        let turns = branch.items.iter().filter(|item| item.starts_turn).count() as u64;
-        let origin = branch.parent.map(|parent| {
-            format!("Forked from {} after {}\n", tree.branches[parent].name, count(branch.shared, "message"))
-        });
-        let facts = format!(
-            "{} · {}\n{}Session {}\n{}",
-            branch.status,
-            count(turns, "turn"),
-            origin.unwrap_or_default(),
-            branch.session,
-            branch.note
-        );
-        return Ok([wrap(&format!("⎇ {}", branch.name), width, STRONG), wrap(&facts, width, PLAIN)].concat());
+        let name = wrap(&format!("⎇ {}", branch.name), width, STRONG);
+        return Ok([name, wrap(&branch_facts(tree, branch), width, PLAIN)].concat());
     };
     let handle = if item.is_record() { "record".to_owned() } else { item.part.to_string() };
-    let mut lines = wrap(
-        &format!(
-            "T{} · {handle} · {}{} tokens",
-            item.turn,
-            if item.is_exact { "" } else { "~" },
-            thousands(item.tokens)
-        ),
-        width,
-        STRONG,
-    );
+    let about = if item.is_exact { "" } else { "~" };
+    let mut lines =
+        wrap(&format!("T{} · {handle} · {about}{} tokens", item.turn, thousands(item.tokens)), width, STRONG);
     lines.extend(wrap(&explanation(item, tree.last_rewrite), width, MUTED));
     if let Some(usage) = item.usage {
-        let step = branch.items.iter().filter(|other| other.part.message == item.part.message);
-        let thought: u32 = step
-            .filter(|other| other.what == What::Part(secateur_core::outline::Kind::Thought))
-            .map(|other| other.tokens)
-            .sum();
-        let thinking = if thought > 0 {
-            format!(" · ~{} of it thinking", size(thought.min(usage.output)))
-        } else {
-            String::new()
-        };
-        let (fresh, cached) = (size(usage.prompt() - usage.cache_read), size(usage.cache_read));
-        lines.extend(wrap(
-            &format!("Prompt {fresh} fresh · {cached} cached\nReply {} out{thinking}", size(usage.output)),
-            width,
-            MUTED,
-        ));
+        lines.extend(wrap(&step_usage(branch, item.part.message, usage), width, MUTED));
     }
     let sections = match item.what {
         What::Decision(number) | What::Summary(number) => vec![("Record", source.record(&branch.session, number)?)],
@@ -143,4 +114,22 @@ fn lines(tree: &Tree, row: &Row, width: u16, source: &dyn Source) -> Answer<Vec<
         lines.extend(wrap(body, width, PLAIN));
     }
     Ok(lines)
+}
+
+fn branch_facts(tree: &Tree, branch: &Branch) -> String {
+    let Branch { status, session, note, .. } = branch;
+    let origin = branch.parent.map_or(String::new(), |parent| {
+        format!("Forked from {} after {}\n", tree.branches[parent].name, count(branch.shared, "message"))
+    });
+    format!("{status} · {}\n{origin}Session {session}\n{note}", count(branch.turns(), "turn"))
+}
+
+fn step_usage(branch: &Branch, message: u32, usage: Usage) -> String {
+    let is_thought = |item: &&Item| item.part.message == message && item.what == What::Part(Kind::Thought);
+    let thinking = match branch.items.iter().filter(is_thought).map(|item| item.tokens).sum::<u32>() {
+        0 => String::new(),
+        tokens => format!(" · ~{} of it thinking", size(tokens.min(usage.output))),
+    };
+    let (fresh, cached) = (size(usage.prompt() - usage.cache_read), size(usage.cache_read));
+    format!("Prompt {fresh} fresh · {cached} cached\nReply {} out{thinking}", size(usage.output))
 }

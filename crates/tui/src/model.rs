@@ -9,7 +9,7 @@ use secateur_core::transcript::{Millis, PartId, Usage};
 use crate::gauge::Gauge;
 
 /// From this size on, a result is flagged.
-pub const LARGE_TOKENS: u32 = 10_000;
+const LARGE_TOKENS: u32 = 10_000;
 
 #[derive(Default)]
 pub struct Tree {
@@ -88,11 +88,11 @@ pub enum Seen {
 }
 
 impl Seen {
-    pub fn is_covered(self) -> bool {
+    pub(crate) fn is_covered(self) -> bool {
         matches!(self, Seen::Stubbed(_) | Seen::Summarised(..) | Seen::Removed(_) | Seen::Folded)
     }
 
-    pub fn is_cropped(self) -> bool {
+    pub(crate) fn is_cropped(self) -> bool {
         matches!(self, Seen::Stubbed(actor) | Seen::Removed(actor) if actor != Actor::Planner)
     }
 }
@@ -102,33 +102,53 @@ impl Item {
         matches!(self.what, What::Part(Kind::Call | Kind::Failure))
     }
 
-    pub fn is_record(&self) -> bool {
+    pub(crate) fn is_record(&self) -> bool {
         !matches!(self.what, What::Part(_))
     }
 
-    pub fn has_failed(&self) -> bool {
+    /// Whether it is part of a message in the current session's context.
+    pub(crate) fn is_said_here(&self) -> bool {
+        !self.is_record() && self.seen != Seen::Outside
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
         self.what == What::Part(Kind::Failure)
     }
 
-    pub fn is_large(&self) -> bool {
+    pub(crate) fn is_large(&self) -> bool {
         self.tokens >= LARGE_TOKENS
     }
 
     /// Whether a stub can take its place.
-    pub fn is_croppable(&self) -> bool {
+    pub(crate) fn is_croppable(&self) -> bool {
         (self.is_call() || self.what == What::Part(Kind::Attachment))
             && matches!(self.seen, Seen::Whole | Seen::Restored(_))
     }
 }
 
+impl Branch {
+    pub(crate) fn turns(&self) -> u64 {
+        self.items.iter().filter(|item| item.starts_turn).count() as u64
+    }
+}
+
 impl Tree {
+    pub(crate) fn current(&self) -> Option<&Branch> {
+        self.branches.get(self.here)
+    }
+
+    /// The items of the current branch's whole history.
+    pub(crate) fn current_history(&self) -> impl Iterator<Item = &Item> {
+        self.history(self.here).map(|(_, _, item)| item)
+    }
+
     /// The current session's.
-    pub fn records(&self) -> &[Landed] {
-        self.branches.get(self.here).map_or(&[], |here| &here.records)
+    pub(crate) fn records(&self) -> &[Landed] {
+        self.current().map_or(&[], |here| &here.records)
     }
 
     /// A branch and its ancestors, trunk first, each with the number of the first message that is off that path.
-    pub fn path(&self, branch: usize) -> Vec<(usize, u32)> {
+    pub(crate) fn path(&self, branch: usize) -> Vec<(usize, u32)> {
         let up = |&(at, end): &(usize, u32)| Some((self.branches[at].parent?, end.min(self.branches[at].shared)));
         let mut path: Vec<_> =
             std::iter::successors(self.branches.get(branch).map(|_| (branch, u32::MAX)), up).collect();
@@ -144,8 +164,15 @@ impl Tree {
         })
     }
 
-    pub fn open_siblings(&self) -> usize {
-        let Some(here) = self.branches.get(self.here).filter(|here| here.parent.is_some()) else { return 0 };
+    /// The size of a branch and of all that was forked from it.
+    pub(crate) fn subtree_tokens(&self, root: usize) -> u32 {
+        let is_within = |branch: &usize| self.path(*branch).iter().any(|(ancestor, _)| *ancestor == root);
+        let items = (0..self.branches.len()).filter(is_within).flat_map(|branch| &self.branches[branch].items);
+        items.fold(0, |sum, item| sum.saturating_add(item.tokens))
+    }
+
+    pub(crate) fn open_siblings(&self) -> usize {
+        let Some(here) = self.current().filter(|here| here.parent.is_some()) else { return 0 };
         let is_rival =
             |other: &&Branch| (other.parent, other.shared, other.status) == (here.parent, here.shared, Status::Open);
         self.branches.iter().filter(is_rival).filter(|other| other.key != here.key).count()

@@ -20,6 +20,7 @@ pub enum Filter {
     All,
 }
 
+/// Each with its name and what it shows, in the enum's order.
 pub const FILTERS: [(Filter, &str, &str); 6] = [
     (Filter::Default, "default", "prompts, answers and calls"),
     (Filter::NoTools, "no-tools", "prompts and answers"),
@@ -30,6 +31,14 @@ pub const FILTERS: [(Filter, &str, &str); 6] = [
 ];
 
 impl Filter {
+    pub fn name(self) -> &'static str {
+        FILTERS[self as usize].1
+    }
+
+    pub fn previous(self) -> Filter {
+        FILTERS[(self as usize + FILTERS.len() - 1) % FILTERS.len()].0
+    }
+
     pub fn shows(self, item: &Item) -> bool {
         let is_backstage = matches!(item.what, What::Part(Kind::Thought | Kind::Host));
         match self {
@@ -81,12 +90,16 @@ impl Row {
         Some(&tree.branches[self.branch].items[self.place()?])
     }
 
-    /// The items that it stands for: a closed turn's are all of the turn's.
+    /// The places of the items that it stands for: a closed turn's are all of the turn's.
     pub fn span(&self) -> Range<usize> {
         match &self.kind {
             RowKind::Turn { items, is_open: false, .. } => items.clone(),
             _ => self.place().map_or(0..0, |place| place..place + 1),
         }
+    }
+
+    pub fn items<'a>(&self, tree: &'a Tree) -> &'a [Item] {
+        &tree.branches[self.branch].items[self.span()]
     }
 
     pub fn is_branch(&self) -> bool {
@@ -122,7 +135,7 @@ pub struct Outline {
     /// The parts that hold the query further in than their row shows, by branch key.
     pub found: HashSet<(i64, PartId)>,
     /// Whether all turns are open, after `zr` or `zm`.
-    pub posture: Option<bool>,
+    pub all_open: Option<bool>,
     /// By branch key, and for a turn by its number too.
     pub open_turns: HashMap<(i64, u32), bool>,
     pub open_branches: HashMap<i64, bool>,
@@ -141,6 +154,11 @@ impl Outline {
                 || item.label.as_ref().is_some_and(|label| query.is_match(label))
         };
         self.filter.shows(item) && self.query.as_ref().is_none_or(holds)
+    }
+
+    /// Whether the rows are picked out from all over the tree, so that no fold may hide one.
+    fn is_sifting(&self) -> bool {
+        self.query.is_some() || self.filter == Filter::Labeled
     }
 
     /// With `unfolded`, every turn is open whatever the user chose.
@@ -196,22 +214,20 @@ impl Layout<'_> {
     /// It ends early where the current branch leaves it, at message `limit`.
     fn turn(&self, branch: usize, start: usize, limit: u32) -> Option<RowKind> {
         let (outline, items) = (self.outline, &self.tree.branches[branch].items);
-        if !items[start].starts_turn || outline.query.is_some() || outline.filter == Filter::Labeled {
+        if !items[start].starts_turn || outline.is_sifting() {
             return None;
         }
-        let end = start
-            + 1
-            + items[start + 1..].iter().take_while(|item| !item.starts_turn && item.part.message < limit).count();
-        let steps =
-            items[start + 1..end].iter().filter(|item| !item.is_record() && outline.filter.shows(item)).count() as u32;
+        let rest = items[start + 1..].iter().take_while(|item| !item.starts_turn && item.part.message < limit);
+        let end = start + 1 + rest.clone().count();
+        let steps = rest.filter(|item| !item.is_record() && outline.filter.shows(item)).count() as u32;
         let chosen = outline.open_turns.get(&(self.tree.branches[branch].key, items[start].turn)).copied();
         let is_current = branch == self.tree.here && end == items.len();
-        let is_open = self.unfolded || chosen.or(outline.posture).unwrap_or(is_current);
+        let is_open = self.unfolded || chosen.or(outline.all_open).unwrap_or(is_current);
         (steps > 0).then_some(RowKind::Turn { items: start..end, steps, is_open })
     }
 
     fn fork(&mut self, branch: usize, depth: u16) {
-        let is_sifting = self.outline.query.is_some() || self.outline.filter == Filter::Labeled;
+        let is_sifting = self.outline.is_sifting();
         let fork = &self.tree.branches[branch];
         let chosen = self.outline.open_branches.get(&fork.key).copied();
         let is_open = is_sifting || chosen.unwrap_or(self.path.iter().any(|(on_path, _)| *on_path == branch));

@@ -6,6 +6,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::{Line, Span};
+use secateur_core::text::count;
 
 // These colours are only names. `cells` turns them into a host's theme, or into what suits any terminal.
 pub const PLAIN: Style = Style::new();
@@ -103,9 +104,9 @@ pub fn bar(part: u32, whole: u32, cells: usize, style: Style) -> [Span<'static>;
     [span("━".repeat(full), style), span("─".repeat(cells - full), MUTED)]
 }
 
-/// Keeps `cursor` among the `height` rows from `top` on, and the rows within `length`.
-pub fn scrolled(top: usize, cursor: usize, height: usize, length: usize) -> usize {
-    top.clamp((cursor + 1).saturating_sub(height.max(1)), cursor).min(length.saturating_sub(height))
+/// Each kind of which there are any, as `2 turns`.
+pub fn counts(kinds: &[(usize, &str)]) -> Vec<String> {
+    kinds.iter().filter(|(n, _)| *n > 0).map(|(n, noun)| count(*n as u64, noun)).collect()
 }
 
 #[cfg(test)]

@@ -14,13 +14,15 @@ const DOUBLE_STROKE_MS: Millis = 400;
 
 #[derive(Clone, Debug)]
 pub struct Keymap {
-    bindings: Vec<(Vec<Stroke>, Command)>,
+    bindings: Vec<Binding>,
 }
+
+type Binding = (Vec<Stroke>, Command);
 
 /// The strokes of a sequence that is not complete yet.
 #[derive(Default)]
-pub struct Pending {
-    pub(crate) strokes: Vec<Stroke>,
+pub(crate) struct Pending {
+    strokes: Vec<Stroke>,
     /// When they ran a command already.
     ran: Option<Millis>,
 }
@@ -29,29 +31,13 @@ impl Keymap {
     /// The defaults with the user's keys over them, and what is wrong with those. A default gives way to them.
     pub fn new(chosen: &BTreeMap<String, String>) -> (Keymap, Vec<String>) {
         let (mut bindings, mut problems, mut rebound) = (Vec::new(), Vec::new(), Vec::new());
-        let clash = |bindings: &[(Vec<Stroke>, Command)], keys: &[Stroke], command: Command| {
-            let overlaps = |other: &[Stroke]| other.starts_with(keys) || keys.starts_with(other);
-            let others =
-                bindings.iter().filter(|(_, other)| *other != command && ![*other, command].contains(&Command::Open));
-            others.into_iter().find(|(other, _)| overlaps(other)).map(|(_, other)| *other)
-        };
         for (name, keys) in chosen {
             let Some(entry) = TABLE.iter().find(|entry| entry.name == name) else {
-                let nearest =
-                    TABLE.iter().map(|entry| entry.name).min_by_key(|known| strsim::damerau_levenshtein(known, name));
-                problems.push(format!("keys.{name} is not a command; the nearest is {}", nearest.unwrap_or_default()));
+                let nearest = stroke::nearest(name, TABLE.iter().map(|entry| entry.name));
+                problems.push(format!("keys.{name} is not a command; the nearest is {nearest}"));
                 continue;
             };
-            let checked = stroke::sequences(keys).and_then(|sequences| {
-                if entry.command == Command::Open
-                    && sequences.iter().any(|keys| !matches!(&keys[..], [key] if key.text().is_none()))
-                {
-                    return Err("it has to work while you type a prompt, so give one key such as ctrl+t".to_owned());
-                }
-                let taken = sequences.iter().find_map(|keys| clash(&bindings, keys, entry.command));
-                taken.map_or(Ok(sequences), |other| Err(format!("it clashes with keys.{}", other.entry().name)))
-            });
-            match checked {
+            match check(keys, entry.command, &bindings) {
                 Ok(sequences) => {
                     bindings.extend(sequences.into_iter().map(|keys| (keys, entry.command)));
                     rebound.push(entry.command);
@@ -75,11 +61,11 @@ impl Keymap {
     }
 
     /// Its first key, as the screen names it.
-    pub fn label(&self, command: Command) -> Option<String> {
+    pub(crate) fn label(&self, command: Command) -> Option<String> {
         self.sequences(command).next().map(stroke::label)
     }
 
-    pub fn labels(&self, command: Command) -> String {
+    pub(crate) fn labels(&self, command: Command) -> String {
         self.sequences(command).map(stroke::label).collect::<Vec<_>>().join(" ")
     }
 
@@ -92,7 +78,7 @@ impl Keymap {
         })
     }
 
-    pub fn press(&self, pending: &mut Pending, stroke: Stroke, now: Millis) -> Option<Command> {
+    pub(crate) fn press(&self, pending: &mut Pending, stroke: Stroke, now: Millis) -> Option<Command> {
         let Pending { mut strokes, ran } = std::mem::take(pending);
         strokes.push(stroke.clone());
         let bindings = || self.bindings.iter().filter(|(_, command)| *command != Command::Open);
@@ -105,6 +91,26 @@ impl Keymap {
             *pending = Pending { strokes, ran: exact.map(|_| now) };
         }
         exact
+    }
+}
+
+/// The other command that `keys` would hide, or be hidden by. `Open` is pressed outside the screen, so it meets none.
+fn clash(bindings: &[Binding], keys: &[Stroke], command: Command) -> Option<Command> {
+    let is_rival = |other: Command| other != command && other != Command::Open && command != Command::Open;
+    let overlaps = |other: &[Stroke]| other.starts_with(keys) || keys.starts_with(other);
+    bindings.iter().find(|(keys, other)| is_rival(*other) && overlaps(keys)).map(|(_, other)| *other)
+}
+
+/// The user's keys for a command, if they can be bound beside those that are `taken`.
+fn check(keys: &str, command: Command, taken: &[Binding]) -> Result<Vec<Vec<Stroke>>, String> {
+    let sequences = stroke::sequences(keys)?;
+    let works_while_typing = |keys: &Vec<Stroke>| matches!(&keys[..], [key] if key.text().is_none());
+    if command == Command::Open && !sequences.iter().all(works_while_typing) {
+        return Err("it has to work while you type a prompt, so give one key such as ctrl+t".to_owned());
+    }
+    match sequences.iter().find_map(|keys| clash(taken, keys, command)) {
+        Some(other) => Err(format!("it clashes with keys.{}", other.entry().name)),
+        None => Ok(sequences),
     }
 }
 

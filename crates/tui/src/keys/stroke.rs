@@ -54,7 +54,7 @@ impl Stroke {
     }
 
     /// What it types, if anything.
-    pub fn text(&self) -> Option<&str> {
+    pub(crate) fn text(&self) -> Option<&str> {
         let is_text = self.key.chars().count() == 1 || !self.key.is_ascii();
         (is_text && !self.ctrl && !self.alt).then_some(&self.key)
     }
@@ -77,27 +77,32 @@ impl FromStr for Stroke {
     type Err = String;
 
     fn from_str(word: &str) -> Result<Stroke, String> {
-        let (mut key, mut held) = (word, [false; 3]);
+        let mut key = word;
+        let [mut ctrl, mut alt, mut shift] = [false; 3];
         while let Some((modifier, rest)) =
             key.split_once('+').filter(|(modifier, rest)| !modifier.is_empty() && !rest.is_empty())
         {
             match modifier.to_lowercase().as_str() {
-                "ctrl" | "control" => held[0] = true,
-                "alt" | "meta" | "option" => held[1] = true,
-                "shift" => held[2] = true,
+                "ctrl" | "control" => ctrl = true,
+                "alt" | "meta" | "option" => alt = true,
+                "shift" => shift = true,
                 _ => return Err(format!("{modifier:?} is not ctrl, alt or shift")),
             }
             key = rest;
         }
-        let stroke = Stroke::new(key, held[0], held[1], held[2]);
+        let stroke = Stroke::new(key, ctrl, alt, shift);
         let is_one_character = stroke.key.chars().count() == 1 && !stroke.key.contains(char::is_control);
         if !is_one_character && name_of(key).is_none() {
             let names = NAMED.iter().flat_map(|(name, _, others)| others.iter().chain([name]));
-            let nearest = names.min_by_key(|name| strsim::damerau_levenshtein(name, key));
-            return Err(format!("{key:?} is not a key; the nearest is {}", nearest.unwrap_or(&"")));
+            return Err(format!("{key:?} is not a key; the nearest is {}", nearest(key, names.copied())));
         }
         Ok(stroke)
     }
+}
+
+/// The name that a misspelt `word` was most likely meant to be.
+pub fn nearest<'a>(word: &str, names: impl Iterator<Item = &'a str>) -> &'a str {
+    names.min_by_key(|name| strsim::damerau_levenshtein(name, word)).unwrap_or_default()
 }
 
 /// `k,up` is either key, `gg` and `g g` are a sequence, and `none` is no key.

@@ -1,19 +1,18 @@
 //! The context panel: budgets, the goal, recent requests, and what can be done about each.
 
-use std::collections::HashSet;
-
 use ratatui::text::Line;
 use secateur_core::text::count;
 use secateur_core::threads::{Status, Thread};
+use secateur_core::transcript::PartId;
 
-use super::{Action, Entry, disclosure};
-use crate::act::{profile_dialog, purge_turn_dialog, resume_dialog};
+use super::{Entry, Folds, Listing, action};
 use crate::card::{covered, meter, saving};
 use crate::dialog::{Dialog, Next, choice};
-use crate::intent::Intent;
+use crate::intent::{Intent, Marks};
 use crate::keys::Command;
 use crate::model::{Allowance, Item, Overview, Tree};
-use crate::paint::{ACCENT, GOOD, INFO, MUTED, PLAIN, SPECIAL, STRONG, WARNING, size, span};
+use crate::paint::{ACCENT, GOOD, INFO, MUTED, PLAIN, SPECIAL, WARNING, size, span};
+use crate::questions;
 
 const METER_WIDTH: u16 = 64;
 const LABEL_WIDTH: usize = 10;
@@ -21,23 +20,18 @@ const LABEL_WIDTH: usize = 10;
 const OPEN_UP_TO: usize = 6;
 const SPARKS: [&str; 8] = ["▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 
-fn action(command: Command, name: &'static str, next: impl Fn() -> Next + 'static) -> Action {
-    (command, name, Box::new(next))
-}
-
 fn labelled(label: &str, mut line: Line<'static>) -> Entry {
     line.spans.insert(0, span(format!("{label:LABEL_WIDTH$}"), MUTED));
     line.into()
 }
 
-pub fn entries(overview: &Overview, tree: &Tree, toggled: &HashSet<String>, width: u16) -> (String, Vec<Entry>) {
+pub(super) fn entries(overview: &Overview, tree: &Tree, folds: &Folds, width: u16) -> Listing {
     let gauge = &overview.gauge;
     let (goal, profiles, chosen) = (overview.goal.clone(), tree.profiles.clone(), tree.profile.clone());
     let set_goal = move || {
         Dialog::line("The session's goal", "", &goal, |goal| {
             if goal.is_empty() { Next::Nothing } else { Intent::run(["objective", "--", &goal]).into() }
         })
-        .into()
     };
     let mut entries = vec![
         Entry {
@@ -45,11 +39,11 @@ pub fn entries(overview: &Overview, tree: &Tree, toggled: &HashSet<String>, widt
             ..labelled("goal", Line::raw(overview.goal.clone()))
         },
         Entry {
-            actions: vec![action(Command::Go, "switch", move || profile_dialog(&profiles, chosen.as_deref()).into())],
+            actions: vec![action(Command::Go, "switch", move || questions::profile(&profiles, chosen.as_deref()))],
             ..labelled("profile", Line::raw(format!("{} · {}", overview.profile, overview.mode)))
         },
         Entry {
-            actions: vec![action(Command::Go, "resume", || resume_dialog().into())],
+            actions: vec![action(Command::Go, "resume", questions::resume)],
             ..labelled("session", Line::raw(overview.standing.clone()))
         },
         Entry::default(),
@@ -70,7 +64,7 @@ pub fn entries(overview: &Overview, tree: &Tree, toggled: &HashSet<String>, widt
         Entry::default(),
         labelled("requests", sparkline(&overview.requests, usize::from(width).saturating_sub(LABEL_WIDTH))),
         Entry {
-            actions: vec![action(Command::Go, "fold now", || Intent::run(["now"]).into())],
+            actions: vec![action(Command::Go, "fold now", || Intent::run(["now"]))],
             ..labelled("archive", covered(overview))
         },
     ]);
@@ -84,12 +78,7 @@ pub fn entries(overview: &Overview, tree: &Tree, toggled: &HashSet<String>, widt
     ];
     entries.push(Entry::default());
     for (name, section) in sections {
-        let is_open = toggled.contains(name) != (section.len() <= OPEN_UP_TO);
-        let marker = if section.is_empty() { "  " } else { disclosure(is_open) };
-        let how_many = if section.is_empty() { "  none".to_owned() } else { format!("  {}", section.len()) };
-        let line = Line::from(vec![span(marker, ACCENT), span(name, STRONG), span(how_many, MUTED)]);
-        entries.push(Entry { line, group: (!section.is_empty()).then(|| name.to_owned()), ..Entry::default() });
-        entries.extend(section.into_iter().filter(|_| is_open));
+        entries.extend(folds.group(name, section.len() <= OPEN_UP_TO).with(section, "  none", Line::default()));
     }
     (format!("Secateur {}", overview.version), entries)
 }
@@ -97,24 +86,19 @@ pub fn entries(overview: &Overview, tree: &Tree, toggled: &HashSet<String>, widt
 /// A rewritten request stands out.
 fn sparkline(requests: &[(u32, bool)], width: usize) -> Line<'static> {
     let Some(peak) = requests.iter().map(|(tokens, _)| *tokens).max() else { return Line::styled("none yet", MUTED) };
-    let legend = format!(
-        "  peak {} · {}",
-        size(peak),
-        count(requests.iter().filter(|(_, rewritten)| *rewritten).count() as u64, "rewrite")
-    );
+    let rewrites = requests.iter().filter(|(_, rewritten)| *rewritten).count();
+    let legend = format!("  peak {} · {}", size(peak), count(rewrites as u64, "rewrite"));
     let shown = &requests[requests.len().saturating_sub(width.saturating_sub(legend.len()))..];
     let spark = |&(tokens, rewritten): &(u32, bool)| {
-        span(
-            SPARKS[(u64::from(tokens) * 7 / u64::from(peak.max(1))) as usize],
-            if rewritten { WARNING } else { ACCENT },
-        )
+        let height = u64::from(tokens) * (SPARKS.len() as u64 - 1) / u64::from(peak.max(1));
+        span(SPARKS[height as usize], if rewritten { WARNING } else { ACCENT })
     };
     shown.iter().map(spark).chain([span(legend, MUTED)]).collect()
 }
 
 /// The turns of which a call or the prompt is covered, newest first.
 fn archived_turns(tree: &Tree) -> Vec<Entry> {
-    let items: Vec<&Item> = tree.history(tree.here).map(|(_, _, item)| item).filter(|item| !item.is_record()).collect();
+    let items: Vec<&Item> = tree.current_history().filter(|item| !item.is_record()).collect();
     let is_archived =
         |turn: &&[&Item]| turn.iter().any(|item| (item.is_call() || item.starts_turn) && item.seen.is_covered());
     let entry = |items: &[&Item]| {
@@ -124,8 +108,8 @@ fn archived_turns(tree: &Tree) -> Vec<Entry> {
             line: Line::from(vec![span(format!("  T{turn} "), MUTED), span(prompt.text.clone(), PLAIN)]),
             right: Line::styled(format!("~{}", size(tokens)), MUTED),
             actions: vec![
-                action(Command::Go, "purge", move || purge_turn_dialog(turn).into()),
-                action(Command::Restore, "restore", move || Intent::run(["restore", &format!("t{turn}")]).into()),
+                action(Command::Go, "purge", move || questions::purge_turn(turn)),
+                action(Command::Restore, "restore", move || Intent::run(["restore", &format!("t{turn}")])),
             ],
             ..Entry::default()
         }
@@ -135,11 +119,11 @@ fn archived_turns(tree: &Tree) -> Vec<Entry> {
 
 /// The newest one is the live instruction, so it cannot be retired.
 fn notices(overview: &Overview) -> Vec<Entry> {
-    let entry = |(age, (part, text)): (usize, &(secateur_core::transcript::PartId, String))| {
-        let crop = Intent::Crop(crate::Marks { results: [*part].into(), ..Default::default() });
+    let entry = |(age, (part, text)): (usize, &(PartId, String))| {
+        let crop = Intent::Crop(Marks { results: [*part].into(), ..Default::default() });
         let lead = text.clone();
         let retire = action(Command::Go, "retire", move || {
-            Dialog::confirm("Retire this notice?", &lead, "Retire it", crop.clone()).into()
+            Dialog::confirm("Retire this notice?", &lead, "Retire it", crop.clone())
         });
         Entry { actions: (age > 0).then_some(retire).into_iter().collect(), ..Line::raw(format!("  {text}")).into() }
     };
@@ -153,7 +137,7 @@ fn thread(thread: &Thread) -> Entry {
     let pick = move || {
         let statuses = [Status::Parked, Status::Investigating, Status::Resolved, Status::Deferred];
         let options = statuses.map(|status| choice(name(status), "", Intent::run(["threads", &id, &name(status)])));
-        Dialog::menu(&title, &description, options.into()).starting_at(now as usize).into()
+        Dialog::menu(&title, &description, options.into()).starting_at(now as usize)
     };
     Entry {
         line: Line::styled(format!("  {}", thread.title), if now == Status::Resolved { MUTED } else { PLAIN }),
@@ -166,7 +150,7 @@ fn thread(thread: &Thread) -> Entry {
 fn edits(overview: &Overview) -> Vec<Entry> {
     let next = [("undo", &overview.undo), ("redo", &overview.redo)].into_iter().filter_map(|(verb, what)| {
         let line = Line::from(vec![span(format!("  to {verb}: "), MUTED), span(what.clone()?, PLAIN)]);
-        Some(Entry { actions: vec![action(Command::Go, verb, move || Intent::run([verb]).into())], ..line.into() })
+        Some(Entry { actions: vec![action(Command::Go, verb, move || Intent::run([verb]))], ..line.into() })
     });
     let past = overview.edits.iter().map(|(text, in_force)| Entry {
         right: Line::styled(if *in_force { "" } else { "undone" }, MUTED),

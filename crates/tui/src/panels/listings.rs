@@ -1,20 +1,16 @@
 //! The consumers, the decisions and the next request, as entries.
 
-use std::collections::HashSet;
-
 use ratatui::text::Line;
 use secateur_core::branch::{RecordKind, Status};
 use secateur_core::text::{count, thousands};
 
-use super::{Action, Entry, disclosure};
-use crate::act::retire_dialog;
+use super::{Entry, Folds, Listing, action};
 use crate::keys::Command;
 use crate::model::{Bucket, Tree};
 use crate::paint::{ACCENT, BAD, INFO, KEY, MUTED, PLAIN, SPECIAL, STRONG, bar, size, span, wrap};
+use crate::questions;
 
 const MAX_BAR_CELLS: u16 = 30;
-
-type Listing = (String, Vec<Entry>);
 
 fn indented(text: &str, width: u16) -> impl Iterator<Item = Entry> {
     wrap(text, width, PLAIN).into_iter().map(|mut line| {
@@ -23,7 +19,7 @@ fn indented(text: &str, width: u16) -> impl Iterator<Item = Entry> {
     })
 }
 
-pub fn consumers(buckets: Vec<Bucket>, opened: &HashSet<String>, width: u16) -> Listing {
+pub(super) fn consumers(buckets: Vec<Bucket>, folds: &Folds, width: u16) -> Listing {
     let total = buckets.iter().map(|bucket| bucket.tokens).sum();
     let figures = |tokens: u32, style| {
         let percent = f64::from(tokens) * 100.0 / f64::from(u32::max(total, 1));
@@ -36,44 +32,35 @@ pub fn consumers(buckets: Vec<Bucket>, opened: &HashSet<String>, width: u16) -> 
     };
     let mut entries = Vec::new();
     for Bucket { name, tokens, within, .. } in buckets {
-        let (is_open, has_more) = (opened.contains(&name), !within.is_empty());
-        let how_many = if has_more { format!("  {}", within.len()) } else { String::new() };
-        let marker = if has_more { disclosure(is_open) } else { "  " };
-        let line = Line::from(vec![span(marker, ACCENT), span(name.clone(), STRONG), span(how_many, MUTED)]);
-        entries.push(Entry {
-            line,
-            right: figures(tokens, ACCENT),
-            group: has_more.then_some(name),
-            ..Entry::default()
-        });
-        entries.extend(within.into_iter().filter(|_| is_open).map(|Bucket { name, tokens, part, .. }| Entry {
-            line: Line::raw(format!("    {name}")),
+        let members = within.into_iter().map(|Bucket { name, tokens, part, .. }| Entry {
             right: figures(tokens, INFO),
             part,
-            ..Entry::default()
-        }));
+            ..Line::raw(format!("    {name}")).into()
+        });
+        entries.extend(folds.group(&name, false).with(members.collect(), "", figures(tokens, ACCENT)));
     }
     (format!("~{} tokens in the next request", thousands(total)), entries)
 }
 
 /// The newest record starts open.
-pub fn decisions(tree: &Tree, toggled: &HashSet<String>, width: u16) -> Listing {
+pub(super) fn decisions(tree: &Tree, folds: &Folds, width: u16) -> Listing {
     let mut entries = Vec::new();
     for (age, landed) in tree.records().iter().rev().enumerate() {
         let (number, record) = (landed.number, &landed.record);
-        let is_open = toggled.contains(&number.to_string()) != (age == 0);
+        let group = folds.group(&number.to_string(), age == 0);
+        let is_open = group.is_open;
         let (glyph, style) = if record.kind == RecordKind::Decision { ("◆ ", INFO) } else { ("≣ ", SPECIAL) };
         let gist = if is_open { String::new() } else { format!(" · {}", record.gist()) };
-        let retire: Action = (Command::Mark, "retire", Box::new(move || retire_dialog(number).into()));
+        let retire = action(Command::Mark, "retire", move || questions::retire(number));
         entries.push(Entry {
             line: Line::from(vec![
-                span(disclosure(is_open), ACCENT),
+                group.marker(),
                 span(glyph, style),
                 span(record.branch.clone(), STRONG),
                 span(gist, PLAIN),
             ]),
             right: Line::styled(if landed.retired { "retired".to_owned() } else { format!("record {number}") }, MUTED),
-            group: Some(number.to_string()),
+            group: Some(group),
             copy: Some(record.text.clone()),
             actions: if landed.retired { Vec::new() } else { vec![retire] },
             part: None,
@@ -97,22 +84,17 @@ pub fn decisions(tree: &Tree, toggled: &HashSet<String>, width: u16) -> Listing 
     if entries.is_empty() {
         entries.push(Line::styled("No branch has been merged into this session yet.", MUTED).into());
     }
-    (
-        format!(
-            "{} in this branch's context",
-            count(tree.records().iter().filter(|landed| !landed.retired).count() as u64, "record")
-        ),
-        entries,
-    )
+    let in_force = tree.records().iter().filter(|landed| !landed.retired).count();
+    (format!("{} in this branch's context", count(in_force as u64, "record")), entries)
 }
 
-pub fn request(sections: Vec<(String, String)>, closed: &HashSet<String>, width: u16) -> Listing {
+pub(super) fn request(sections: Vec<(String, String)>, folds: &Folds, width: u16) -> Listing {
     let mut entries = Vec::new();
     for (heading, body) in sections {
-        let is_open = !closed.contains(&heading);
-        let line = Line::from(vec![span(disclosure(is_open), ACCENT), span(heading.clone(), KEY)]);
-        let lines: Vec<_> = indented(if is_open { &body } else { "" }, width).collect();
-        entries.push(Entry { line, group: Some(heading), copy: Some(body), ..Entry::default() });
+        let group = folds.group(&heading, true);
+        let line = Line::from(vec![group.marker(), span(heading, KEY)]);
+        let lines: Vec<_> = indented(if group.is_open { &body } else { "" }, width).collect();
+        entries.push(Entry { line, group: Some(group), copy: Some(body), ..Entry::default() });
         entries.extend(lines);
     }
     ("every message as the model will get it".to_owned(), entries)

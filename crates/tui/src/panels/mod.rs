@@ -3,16 +3,20 @@
 mod context;
 mod listings;
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 use secateur_core::transcript::PartId;
 
 use crate::dialog::Next;
-use crate::intent::{Answer, Intent, Source};
 use crate::keys::Command;
-use crate::list::Scroll;
-use crate::screen::Screen;
+use crate::model::Tree;
+use crate::paint::{ACCENT, MUTED, STRONG, span};
+use crate::scroll::Scroll;
+use crate::source::{Answer, Source};
+
+/// The screen's margins, the cursor's column and an entry's indent.
+const SPARE_COLUMNS: u16 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PanelKind {
@@ -27,24 +31,72 @@ pub struct Panel {
     pub summary: String,
     pub entries: Vec<Entry>,
     pub scroll: Scroll,
-    /// The groups that the user has opened or closed.
-    toggled: HashSet<String>,
-    /// What the entries were laid out for.
+    folds: Folds,
+    /// The width of the screen that the entries were laid out for.
     pub width: u16,
 }
 
-/// The key that does it, what it is called, and where it leads.
-pub type Action = (Command, &'static str, Box<dyn Fn() -> Next>);
+/// A panel's summary and its entries.
+type Listing = (String, Vec<Entry>);
 
 #[derive(Default)]
 pub struct Entry {
     pub line: Line<'static>,
     pub right: Line<'static>,
-    /// The name of the group that it heads.
-    pub group: Option<String>,
+    /// The group that it heads.
+    pub group: Option<Group>,
     pub part: Option<PartId>,
     pub copy: Option<String>,
     pub actions: Vec<Action>,
+}
+
+pub struct Action {
+    pub command: Command,
+    pub verb: &'static str,
+    pub next: Box<dyn Fn() -> Next>,
+}
+
+fn action<N: Into<Next>>(command: Command, verb: &'static str, next: impl Fn() -> N + 'static) -> Action {
+    Action { command, verb, next: Box::new(move || next().into()) }
+}
+
+pub struct Group {
+    name: String,
+    is_open: bool,
+}
+
+/// Whether the user last opened or closed each group.
+#[derive(Default)]
+struct Folds(HashMap<String, bool>);
+
+impl Folds {
+    fn group(&self, name: &str, starts_open: bool) -> Group {
+        Group { name: name.to_owned(), is_open: self.0.get(name).copied().unwrap_or(starts_open) }
+    }
+}
+
+impl Group {
+    fn marker(&self) -> Span<'static> {
+        span(if self.is_open { "▾ " } else { "▸ " }, ACCENT)
+    }
+
+    /// Its name and how many it holds, then those if it is open. With none, it shows `if_empty` and does not open.
+    fn with(self, members: Vec<Entry>, if_empty: &'static str, right: Line<'static>) -> Vec<Entry> {
+        let name = span(self.name.clone(), STRONG);
+        if members.is_empty() {
+            let line = Line::from(vec![span("  ", ACCENT), name, span(if_empty, MUTED)]);
+            return vec![Entry { right, ..line.into() }];
+        }
+        let line = Line::from(vec![self.marker(), name, span(format!("  {}", members.len()), MUTED)]);
+        let shown = if self.is_open { members } else { Vec::new() };
+        [Entry { right, group: Some(self), ..line.into() }].into_iter().chain(shown).collect()
+    }
+}
+
+impl Entry {
+    pub fn action(&self, command: Command) -> Option<&Action> {
+        self.actions.iter().find(|action| action.command == command)
+    }
 }
 
 impl From<Line<'static>> for Entry {
@@ -65,84 +117,53 @@ impl PanelKind {
 }
 
 impl Panel {
-    pub fn entry(&self) -> Option<&Entry> {
-        self.entries.get(self.scroll.cursor)
-    }
-}
-
-impl Screen {
-    pub(crate) fn open_panel(&mut self, kind: PanelKind, source: &dyn Source) -> Answer<()> {
-        let (summary, entries, toggled) = Default::default();
-        self.panel = Some(Panel { kind, summary, entries, scroll: Scroll::default(), toggled, width: 0 });
-        self.refresh_panel(source).inspect_err(|_| self.panel = None)
+    /// It is empty until it is laid out.
+    pub fn new(kind: PanelKind) -> Panel {
+        let (summary, entries, scroll, folds) = Default::default();
+        Panel { kind, summary, entries, scroll, folds, width: 0 }
     }
 
-    pub(crate) fn toggle_panel(&mut self, kind: PanelKind, source: &dyn Source) -> Answer<()> {
-        if self.panel.take().is_some_and(|panel| panel.kind == kind) { Ok(()) } else { self.open_panel(kind, source) }
-    }
-
-    pub(crate) fn refresh_panel(&mut self, source: &dyn Source) -> Answer<()> {
-        let Some(panel) = &mut self.panel else { return Ok(()) };
-        panel.width = self.zones.screen.width;
-        let (toggled, width) = (&panel.toggled, panel.width.saturating_sub(6));
-        (panel.summary, panel.entries) = match panel.kind {
-            PanelKind::Consumers => listings::consumers(source.consumers()?, toggled, width),
-            PanelKind::Decisions => listings::decisions(&self.tree, toggled, width),
-            PanelKind::Request => listings::request(source.request()?, toggled, width),
-            PanelKind::Context => context::entries(&source.overview()?, &self.tree, toggled, width),
+    pub fn lay_out(&mut self, tree: &Tree, source: &dyn Source, screen_width: u16) -> Answer<()> {
+        self.width = screen_width;
+        let (folds, width) = (&self.folds, screen_width.saturating_sub(SPARE_COLUMNS));
+        (self.summary, self.entries) = match self.kind {
+            PanelKind::Consumers => listings::consumers(source.consumers()?, folds, width),
+            PanelKind::Decisions => listings::decisions(tree, folds, width),
+            PanelKind::Request => listings::request(source.request()?, folds, width),
+            PanelKind::Context => context::entries(&source.overview()?, tree, folds, width),
         };
-        panel.scroll.length = panel.entries.len();
+        self.scroll.length = self.entries.len();
         Ok(())
     }
 
-    /// `None` if no panel is open, or the command means nothing to it.
-    pub(crate) fn in_panel(&mut self, command: Command, source: &dyn Source) -> Option<Answer<Option<Intent>>> {
-        let panel = self.panel.as_mut()?;
-        if panel.scroll.steer(command) {
-            let is_on_gap = panel.entry().is_some_and(|entry| entry.line.width() == 0);
-            if is_on_gap && panel.kind == PanelKind::Context && matches!(command, Command::Up | Command::Down) {
-                panel.scroll.steer(command);
-            }
-            return Some(Ok(None));
-        }
-        if matches!(command, Command::NextTurn | Command::PrevTurn) {
-            let (cursor, heads) = (panel.scroll.cursor, |at: &usize| panel.entries[*at].group.is_some());
-            let found = if command == Command::NextTurn {
-                (cursor + 1..panel.entries.len()).find(heads)
-            } else {
-                (0..cursor).rfind(heads)
-            };
-            panel.scroll.cursor = found.unwrap_or(cursor);
-            return Some(Ok(None));
-        }
-        let entry = panel.entry()?;
-        if let Some((_, _, next)) = entry.actions.iter().find(|(key, ..)| *key == command) {
-            let next = next();
-            return Some(Ok(self.follow(next)));
-        }
-        let toggles =
-            matches!(command, Command::Go | Command::Toggle | Command::FoldToggle | Command::Fold | Command::Unfold);
-        Some(match (command, entry.part, entry.group.clone()) {
-            (_, _, Some(group)) if toggles => {
-                if !panel.toggled.remove(&group) {
-                    panel.toggled.insert(group);
-                }
-                self.refresh_panel(source).map(|()| None)
-            }
-            (Command::Go, ..) if self.cropping.is_some() => self.apply_marks(),
-            (Command::Mark, Some(part), _) => self.mark_result(part, source).map(|()| None),
-            (Command::Copy, Some(part), _) => source
-                .detail(&self.tree.branches[self.tree.here].session, part, false)
-                .map(|detail| Some(Intent::Copy(detail.body))),
-            (Command::Copy, ..) => {
-                Ok(Some(Intent::Copy(entry.copy.clone().unwrap_or_else(|| entry.line.to_string().trim().to_owned()))))
-            }
-            _ => return None,
-        })
+    pub fn entry(&self) -> Option<&Entry> {
+        self.entries.get(self.scroll.cursor)
     }
-}
 
-/// The marker of a group's first line.
-fn disclosure(is_open: bool) -> &'static str {
-    if is_open { "▾ " } else { "▸ " }
+    /// Moves the cursor, and says whether the command is one that does.
+    pub fn steer(&mut self, command: Command) -> bool {
+        match command {
+            Command::NextTurn | Command::PrevTurn => {
+                self.scroll.seek(&self.entries, command == Command::NextTurn, |entry| entry.group.is_some())
+            }
+            Command::Up | Command::Down if self.kind == PanelKind::Context => {
+                self.scroll.seek(&self.entries, command == Command::Down, |entry| entry.line.width() > 0)
+            }
+            _ => return self.scroll.steer(command),
+        }
+        true
+    }
+
+    /// Opens or closes the cursor's group for the next layout, and says whether the command is one that does.
+    pub fn fold(&mut self, command: Command) -> bool {
+        let Some(group) = self.entry().and_then(|entry| entry.group.as_ref()) else { return false };
+        let is_open = match command {
+            Command::Go | Command::Toggle | Command::FoldToggle => !group.is_open,
+            Command::Unfold | Command::FoldOpen => true,
+            Command::Fold | Command::FoldClose => false,
+            _ => return false,
+        };
+        self.folds.0.insert(group.name.clone(), is_open);
+        true
+    }
 }

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 use unicode_width::UnicodeWidthStr;
 
-use super::{rule, select, take_top};
+use super::{put_lines, rule, select, take_top};
 use crate::dialog::{Dialog, Form};
 use crate::paint::{ACCENT, INVERTED, KEY, MUTED, PLAIN, STRONG, put, span, wrap};
 
@@ -49,7 +49,7 @@ pub fn draw(dialog: &mut Dialog, buffer: &mut Buffer, screen: Rect) -> Rect {
 
     let mut inside = area.inner(Margin::new(2, 1));
     let shown = dialog.lead_scroll.page(lead_rows, lead.len());
-    take_top(&mut inside, lead_rows).rows().zip(&lead[shown]).for_each(|(row, line)| put(buffer, row, line));
+    put_lines(buffer, take_top(&mut inside, lead_rows), &lead[shown]);
     let gap = take_top(&mut inside, gap);
     if let Some(position) = dialog.lead_scroll.position() {
         rule(buffer, gap, Some(format!("{position} · PgUp PgDn")));

@@ -1,7 +1,6 @@
 //! A cursor and a window on a list of rows.
 
 use crate::keys::Command;
-use crate::paint::scrolled;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Scroll {
@@ -26,7 +25,8 @@ impl Scroll {
     pub fn window(&mut self, height: u16, length: usize) -> std::ops::Range<usize> {
         (self.height, self.length) = (height.into(), length);
         self.cursor = self.cursor.min(length.saturating_sub(1));
-        self.top = scrolled(self.top, self.cursor, self.height, length);
+        let highest_top = (self.cursor + 1).saturating_sub(self.height.max(1));
+        self.top = self.top.clamp(highest_top, self.cursor).min(length.saturating_sub(self.height));
         self.top..length.min(self.top + self.height)
     }
 
@@ -68,6 +68,13 @@ impl Scroll {
             }
         };
         true
+    }
+
+    /// Moves the cursor to the nearest of `rows` that is wanted, if there is one in that direction.
+    pub fn seek<T>(&mut self, rows: &[T], forward: bool, is_wanted: impl Fn(&T) -> bool) {
+        let mut wanted = (0..rows.len()).filter(|at| is_wanted(&rows[*at]));
+        let found = if forward { wanted.find(|at| *at > self.cursor) } else { wanted.rfind(|at| *at < self.cursor) };
+        self.cursor = found.unwrap_or(self.cursor);
     }
 
     /// Moves a text, and says whether the command is one that does.

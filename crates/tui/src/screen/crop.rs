@@ -2,9 +2,12 @@
 
 use secateur_core::transcript::PartId;
 
-use crate::intent::{Answer, Intent, Marks, Source};
+use super::Screen;
+use super::act::OUTSIDE;
+use crate::intent::{Intent, Marks};
 use crate::model::{Item, Seen, What};
-use crate::screen::Screen;
+use crate::questions;
+use crate::source::{Answer, Source};
 
 pub struct Cropping {
     pub marks: Marks,
@@ -17,12 +20,12 @@ pub struct Cropping {
 impl Cropping {
     pub fn has_marked(&self, item: &Item) -> bool {
         let is_marked = self.marks.results.contains(&item.part) || self.marks.turns.contains(&item.turn);
-        is_marked && item.seen != Seen::Outside && !item.is_record()
+        is_marked && item.is_said_here()
     }
 }
 
 impl Screen {
-    pub(crate) fn enter_crop_mode(&mut self) -> &mut Cropping {
+    pub(super) fn enter_crop_mode(&mut self) -> &mut Cropping {
         let new = || Cropping { marks: Marks::default(), by_turn: false, price: Ok(String::new()), warned: None };
         if self.cropping.is_none() {
             self.rearrange(|screen| screen.cropping = Some(new()));
@@ -30,8 +33,8 @@ impl Screen {
         self.cropping.get_or_insert_with(new)
     }
 
-    pub(crate) fn leave_crop_mode(&mut self) -> Option<Intent> {
-        self.rearrange(|screen| screen.cropping = None)
+    pub(super) fn leave_crop_mode(&mut self) {
+        self.rearrange(|screen| screen.cropping = None);
     }
 
     fn change_marks(&mut self, source: &dyn Source, change: impl FnOnce(&mut Marks)) {
@@ -41,12 +44,12 @@ impl Screen {
         cropping.price = if cropping.marks.is_empty() { Ok(String::new()) } else { source.price(&cropping.marks) };
     }
 
-    pub(crate) fn mark_row(&mut self, source: &dyn Source) -> Answer<()> {
+    pub(super) fn mark_row(&mut self, source: &dyn Source) -> Answer<()> {
         let item = self.item().ok_or("Put the cursor on a result or a turn.")?.clone();
         match (item.what, item.seen) {
-            (_, Seen::Outside) => Err("That is not in this branch's context.".into()),
+            (_, Seen::Outside) => Err(OUTSIDE.into()),
             (What::Decision(number) | What::Summary(number), _) => {
-                self.dialog = Some(crate::act::retire_dialog(number));
+                self.dialog = Some(questions::retire(number));
                 Ok(())
             }
             (_, Seen::Unsent) => {
@@ -63,7 +66,7 @@ impl Screen {
         }
     }
 
-    pub(crate) fn mark_result(&mut self, part: PartId, source: &dyn Source) -> Answer<()> {
+    pub(super) fn mark_result(&mut self, part: PartId, source: &dyn Source) -> Answer<()> {
         let cropping = self.enter_crop_mode();
         if !cropping.marks.results.contains(&part)
             && cropping.warned.replace(part) != Some(part)
@@ -75,7 +78,7 @@ impl Screen {
         Ok(())
     }
 
-    pub(crate) fn mark_automatically(&mut self, source: &dyn Source) -> Answer<()> {
+    pub(super) fn mark_automatically(&mut self, source: &dyn Source) -> Answer<()> {
         let parts = source.suggestions()?;
         if parts.is_empty() {
             return Err("No unprotected result is over 10k tokens and older than two turns.".into());
@@ -84,7 +87,7 @@ impl Screen {
         Ok(())
     }
 
-    pub(crate) fn apply_marks(&mut self) -> Answer<Option<Intent>> {
+    pub(super) fn apply_marks(&mut self) -> Answer<Option<Intent>> {
         let cropping =
             self.cropping.as_ref().filter(|cropping| !cropping.marks.is_empty()).ok_or("Nothing is marked.")?;
         let marks = cropping.price.clone().map(|_| cropping.marks.clone())?;

@@ -1,28 +1,25 @@
 //! Moving through the outline, and folding it.
 
+use super::Screen;
 use crate::keys::Command;
 use crate::outline::{Row, RowKind, Spot};
-use crate::screen::Screen;
 
 impl Screen {
     /// Says whether the command is one that moves or folds.
-    pub(crate) fn navigate(&mut self, command: Command) -> bool {
+    pub(super) fn navigate(&mut self, command: Command) -> bool {
         let from = self.scroll.cursor;
-        let starts_turn = |screen: &Screen, row: &Row| row.item(&screen.tree).is_some_and(|item| item.starts_turn);
+        let starts_turn = |row: &Row| row.item(&self.tree).is_some_and(|item| item.starts_turn);
+        let forward = matches!(command, Command::NextTurn | Command::NextBranch | Command::NextFold);
         match command {
-            Command::PrevTurn | Command::NextTurn => self.seek(command == Command::NextTurn, starts_turn),
-            Command::PrevBranch | Command::NextBranch => {
-                self.seek(command == Command::NextBranch, |_, row| row.is_branch())
-            }
-            Command::PrevFold | Command::NextFold => {
-                self.seek(command == Command::NextFold, |_, row| row.is_closed_turn())
-            }
+            Command::PrevTurn | Command::NextTurn => self.scroll.seek(&self.rows, forward, starts_turn),
+            Command::PrevBranch | Command::NextBranch => self.scroll.seek(&self.rows, forward, Row::is_branch),
+            Command::PrevFold | Command::NextFold => self.scroll.seek(&self.rows, forward, Row::is_closed_turn),
             Command::SearchPrev | Command::SearchNext => self.next_match(command == Command::SearchNext),
             Command::FoldToggle => self.fold_turn(|is_open| !is_open),
             Command::FoldOpen | Command::FoldClose => self.fold_turn(|_| command == Command::FoldOpen),
             Command::FoldOpenAll | Command::FoldCloseAll => {
                 self.rearrange(|screen| {
-                    screen.outline.posture = Some(command == Command::FoldOpenAll);
+                    screen.outline.all_open = Some(command == Command::FoldOpenAll);
                     screen.outline.open_turns.clear();
                 });
             }
@@ -39,18 +36,12 @@ impl Screen {
     }
 
     /// Moves off a row that takes no cursor.
-    pub(crate) fn settle(&mut self, forward: bool) {
+    pub(super) fn settle(&mut self, forward: bool) {
         for forward in [forward, !forward] {
             if self.row().is_some_and(|row| !row.takes_cursor()) {
-                self.seek(forward, |_, row| row.takes_cursor());
+                self.scroll.seek(&self.rows, forward, Row::takes_cursor);
             }
         }
-    }
-
-    fn seek(&mut self, forward: bool, is_wanted: impl Fn(&Screen, &Row) -> bool) {
-        let (cursor, is_wanted) = (self.scroll.cursor, |at: &usize| is_wanted(self, &self.rows[*at]));
-        let found = if forward { (cursor + 1..self.rows.len()).find(is_wanted) } else { (0..cursor).rfind(is_wanted) };
-        self.scroll.cursor = found.unwrap_or(cursor);
     }
 
     /// While a search holds, every item that is shown is a match.

@@ -1,61 +1,63 @@
-//! All that the screen remembers while it is open.
+//! All that the screen remembers while it is open. The modules under this one change it and draw it.
+
+mod act;
+mod crop;
+mod draw;
+mod input;
+mod jump;
+mod motion;
+mod mouse;
+mod panel;
 
 use ratatui::layout::Rect;
 use secateur_core::transcript::Millis;
 
-use crate::crop::Cropping;
 use crate::dialog::Dialog;
-use crate::draw::Lanes;
 use crate::inspector::Inspector;
-use crate::intent::{Answer, Intent, Source};
-use crate::keys::{Command, Keymap, Pending};
-use crate::list::Scroll;
+use crate::keys::{Keymap, Pending};
 use crate::model::{Item, Seen, Tree};
 use crate::outline::{Outline, Row, RowKind, Spot};
 use crate::panels::{Panel, PanelKind};
+use crate::questions;
+use crate::scroll::Scroll;
+use crate::source::{Answer, Source};
+use crop::Cropping;
+use draw::Lanes;
+pub use input::Input;
+pub use mouse::Mouse;
+use mouse::Zones;
 
 pub struct Screen {
-    pub(crate) tree: Tree,
-    pub(crate) keymap: Keymap,
-    pub(crate) asks_for_summary: bool,
-    pub(crate) outline: Outline,
-    pub(crate) rows: Vec<Row>,
-    pub(crate) scroll: Scroll,
-    pub(crate) pending: Pending,
+    tree: Tree,
+    keymap: Keymap,
+    asks_for_summary: bool,
+    outline: Outline,
+    rows: Vec<Row>,
+    scroll: Scroll,
+    pending: Pending,
     /// The search, while it is being typed.
-    pub(crate) search: Option<tui_input::Input>,
-    pub(crate) search_text: String,
-    pub(crate) cropping: Option<Cropping>,
-    pub(crate) lanes: Option<Lanes>,
-    pub(crate) inspector: Option<Inspector>,
-    pub(crate) help: Option<Scroll>,
-    pub(crate) panel: Option<Panel>,
-    pub(crate) dialog: Option<Dialog>,
+    search: Option<tui_input::Input>,
+    search_text: String,
+    cropping: Option<Cropping>,
+    lanes: Option<Lanes>,
+    inspector: Option<Inspector>,
+    help: Option<Scroll>,
+    panel: Option<Panel>,
+    dialog: Option<Dialog>,
     /// It was opened for one dialog or panel, and closes with that.
-    pub(crate) is_errand: bool,
-    /// The reply to the last action, and whether it is an error.
-    pub(crate) message: Option<(String, bool)>,
-    pub(crate) work: Option<Work>,
-    pub(crate) zones: Zones,
+    is_errand: bool,
+    /// The reply to the last action.
+    message: Option<Answer<String>>,
+    work: Option<Work>,
+    zones: Zones,
 }
 
 /// Something that the host is doing for us.
-pub(crate) struct Work {
-    pub what: String,
-    pub since: Millis,
-    pub draft: String,
-    pub can_cancel: bool,
-}
-
-/// Where things were last drawn, for the mouse.
-#[derive(Default)]
-pub(crate) struct Zones {
-    pub screen: Rect,
-    pub rows: Rect,
-    pub inspector: Rect,
-    pub help: Rect,
-    pub options: Rect,
-    pub buttons: Vec<(Rect, Command)>,
+struct Work {
+    what: String,
+    since: Millis,
+    draft: String,
+    can_cancel: bool,
 }
 
 /// What a screen opens with.
@@ -110,13 +112,11 @@ impl Screen {
             Start::Panel => self.open_panel(PanelKind::Context, source)?,
             _ if self.tree.branches.is_empty() => return Err("There are no messages yet. Send a prompt first.".into()),
             Start::Branch => self.dialog = Some(self.branch_dialog()?),
-            Start::Merge => self.dialog = Some(self.merge_dialog()?),
-            Start::Label => self.dialog = Some(self.newest_label_dialog()?),
-            Start::Profile => {
-                self.dialog = Some(crate::act::profile_dialog(&self.tree.profiles, self.tree.profile.as_deref()))
-            }
-            Start::Resume => self.dialog = Some(crate::act::resume_dialog()),
-            Start::Purge => self.dialog = Some(crate::act::purge_dialog(&self.tree)?),
+            Start::Merge => self.dialog = Some(questions::merge(&self.tree)?),
+            Start::Label => self.dialog = Some(questions::newest_label(&self.tree)?),
+            Start::Profile => self.dialog = Some(questions::profile(&self.tree.profiles, self.tree.profile.as_deref())),
+            Start::Resume => self.dialog = Some(questions::resume()),
+            Start::Purge => self.dialog = Some(questions::purge(&self.tree)?),
         }
         Ok(())
     }
@@ -128,7 +128,7 @@ impl Screen {
 
     /// Shows the tree as it is now, with the cursor where it was. One at the end follows what is new.
     pub fn reload(&mut self, tree: Tree, source: &dyn Source) {
-        let key = |tree: &Tree| tree.branches.get(tree.here).map(|here| here.key);
+        let key = |tree: &Tree| tree.current().map(|here| here.key);
         let is_in_use = self.dialog.is_some() || self.inspector.is_some() || self.cropping.is_some();
         let follows = !is_in_use && self.end() == Some(self.scroll.cursor);
         let spot = self.spot().filter(|_| !follows && key(&tree) == key(&self.tree));
@@ -141,11 +141,11 @@ impl Screen {
     }
 
     pub fn say(&mut self, message: impl Into<String>) {
-        self.message = Some((message.into(), false));
+        self.message = Some(Ok(message.into()));
     }
 
     pub fn fail(&mut self, message: impl Into<String>) {
-        self.message = Some((message.into(), true));
+        self.message = Some(Err(message.into()));
     }
 
     /// Shows progress, and takes no key but the one that cancels, until `rest`.
@@ -165,24 +165,28 @@ impl Screen {
 
     /// `problem` says why the record did not land as it is.
     pub fn review(&mut self, record: &str, problem: Option<&str>, has_editor: bool, is_tournament: bool) {
-        self.dialog = Some(crate::act::review_dialog(record, problem, has_editor, is_tournament));
+        self.dialog = Some(questions::review(record, problem, has_editor, is_tournament));
     }
 
     /// For a merge without a model, where there is no editor.
     pub fn ask_for_record(&mut self) {
-        self.dialog = Some(crate::act::outcome_dialog(false));
+        self.dialog = Some(questions::outcome(false));
     }
 
-    pub(crate) fn row(&self) -> Option<&Row> {
+    fn row(&self) -> Option<&Row> {
         self.rows.get(self.scroll.cursor)
     }
 
-    pub(crate) fn item(&self) -> Option<&Item> {
+    fn item(&self) -> Option<&Item> {
         self.row()?.item(&self.tree)
     }
 
-    pub(crate) fn spot(&self) -> Option<Spot> {
+    fn spot(&self) -> Option<Spot> {
         Some(self.row()?.spot(&self.tree))
+    }
+
+    fn inspector_fills(&self) -> bool {
+        self.inspector.as_ref().is_some_and(|inspector| inspector.fills(self.zones.screen.width))
     }
 
     /// The current branch's last row.
@@ -192,33 +196,27 @@ impl Screen {
     }
 
     /// Lays the rows out again, and keeps the cursor on its row.
-    pub(crate) fn rearrange(&mut self, change: impl FnOnce(&mut Screen)) -> Option<Intent> {
+    fn rearrange(&mut self, change: impl FnOnce(&mut Screen)) {
         let spot = self.spot();
         change(self);
         self.lay_out(spot);
-        None
     }
 
     /// The cursor goes to `spot`, to the nearest row before it in its branch, or else to the current branch's end.
-    pub(crate) fn lay_out(&mut self, spot: Option<Spot>) {
+    fn lay_out(&mut self, spot: Option<Spot>) {
         self.rows = self.outline.rows(&self.tree, self.cropping.is_some());
-        let (tree, rows) = (&self.tree, &self.rows);
-        let nearest = |spot: Spot| {
-            let own = || {
-                rows.iter()
-                    .enumerate()
-                    .filter(|(_, row)| row.takes_cursor() && tree.branches[row.branch].key == spot.branch)
-            };
-            let part = |row: &Row| row.item(tree).map(|item| item.part);
-            let exact = own().find(|(_, row)| row.spot(tree) == spot);
-            let before = || {
-                own().rfind(|(_, row)| row.kind != RowKind::Ancestor && part(row) <= spot.item.map(|(part, _)| part))
-            };
-            exact.or_else(before).or_else(|| own().next()).map(|(at, _)| at)
-        };
-        let end = || self.end();
-        let cursor =
-            spot.and_then(nearest).or_else(end).or_else(|| rows.iter().position(Row::takes_cursor)).unwrap_or(0);
-        self.scroll.keep_in_place(cursor, rows.len());
+        let first = || self.rows.iter().position(Row::takes_cursor);
+        let cursor = spot.and_then(|spot| self.nearest(spot)).or_else(|| self.end()).or_else(first);
+        self.scroll.keep_in_place(cursor.unwrap_or(0), self.rows.len());
+    }
+
+    fn nearest(&self, spot: Spot) -> Option<usize> {
+        let tree = &self.tree;
+        let is_own = |row: &Row| row.takes_cursor() && tree.branches[row.branch].key == spot.branch;
+        let part = spot.item.map(|(part, _)| part);
+        let is_before = |row: &Row| row.kind != RowKind::Ancestor && row.item(tree).map(|item| item.part) <= part;
+        let exact = self.rows.iter().position(|row| is_own(row) && row.spot(tree) == spot);
+        let before = || self.rows.iter().rposition(|row| is_own(row) && is_before(row));
+        exact.or_else(before).or_else(|| self.rows.iter().position(is_own))
     }
 }

@@ -3,12 +3,11 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
-use secateur_core::text::{count, thousands};
+use secateur_core::text::thousands;
 
 use super::dialog::input_line;
 use crate::model::Seen;
-use crate::outline::FILTERS;
-use crate::paint::{ACCENT, INVERTED, KEY, MUTED, PLAIN, SPECIAL, STRONG, WARNING, size, span, spread};
+use crate::paint::{ACCENT, INVERTED, KEY, MUTED, PLAIN, SPECIAL, STRONG, WARNING, counts, size, span, spread};
 use crate::screen::Screen;
 
 const LEAST_TITLE_WIDTH: usize = 28;
@@ -18,7 +17,7 @@ impl Screen {
         let tree = &self.tree;
         let mut title = Line::from(span(self.panel.as_ref().map_or("Tree", |panel| panel.kind.title()), KEY));
         title.push_span(span(" · ", MUTED));
-        if let Some(here) = tree.branches.get(tree.here).filter(|here| here.parent.is_some()) {
+        if let Some(here) = tree.current().filter(|here| here.parent.is_some()) {
             title.extend([span(format!("⎇ {}", here.name), SPECIAL.patch(STRONG)), span(" ← ", MUTED)]);
         }
         title.push_span(span(tree.title.as_str(), STRONG));
@@ -30,9 +29,7 @@ impl Screen {
     pub(super) fn draw_status(&self, buffer: &mut Buffer, area: Rect) {
         let mut status = Line::default();
         if let Some(cropping) = &self.cropping {
-            let marks = [(cropping.marks.results.len(), "result"), (cropping.marks.turns.len(), "turn")];
-            let marks: Vec<_> =
-                marks.into_iter().filter(|(n, _)| *n > 0).map(|(n, what)| count(n as u64, what)).collect();
+            let marks = counts(&[(cropping.marks.results.len(), "result"), (cropping.marks.turns.len(), "turn")]);
             let marked = if marks.is_empty() { "nothing".to_owned() } else { marks.join(" and ") };
             let mode = if cropping.by_turn { " CROP turns " } else { " CROP results " };
             status.extend([span(mode, WARNING.patch(INVERTED)), span(format!(" {marked} marked  "), PLAIN)]);
@@ -47,7 +44,7 @@ impl Screen {
                 } else if self.outline.query.is_some() {
                     status.push_span(span(format!("/{}  ", self.search_text), ACCENT));
                 }
-                let (_, filter, _) = FILTERS[self.outline.filter as usize];
+                let filter = self.outline.filter.name();
                 let (at, rows) = ((self.scroll.cursor + 1).min(self.rows.len()), thousands(self.rows.len() as u64));
                 status.push_span(span(format!("filter: {filter} · {}/{rows} rows", thousands(at as u64)), MUTED));
             }
@@ -64,15 +61,11 @@ impl Screen {
             if item.starts_turn { later.turn == item.turn } else { later.part.message == item.part.message }
         });
         let what = if item.starts_turn { "reply" } else { "step" };
-        match reach.find_map(|later| later.usage.filter(|usage| usage.prompt() > 0)) {
-            Some(usage) if usage.cache_read > 0 => Some(format!(
-                "T{} {what} · prompt {} · {} cached",
-                item.turn,
-                size(usage.prompt()),
-                size(usage.cache_read)
-            )),
-            Some(usage) => Some(format!("T{} {what} · prompt {}", item.turn, size(usage.prompt()))),
-            None => (item.seen == Seen::Unsent).then(|| format!("T{} · not sent yet", item.turn)),
-        }
+        let Some(usage) = reach.find_map(|later| later.usage.filter(|usage| usage.prompt() > 0)) else {
+            return (item.seen == Seen::Unsent).then(|| format!("T{} · not sent yet", item.turn));
+        };
+        let cached =
+            if usage.cache_read > 0 { format!(" · {} cached", size(usage.cache_read)) } else { String::new() };
+        Some(format!("T{} {what} · prompt {}{cached}", item.turn, size(usage.prompt())))
     }
 }

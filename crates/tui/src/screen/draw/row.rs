@@ -9,7 +9,7 @@ use secateur_core::journal::Actor;
 use secateur_core::outline::Kind;
 use secateur_core::text::count;
 
-use super::select;
+use super::{beside_cursor, key_hint, select};
 use crate::keys::Command;
 use crate::model::{Item, Seen, What};
 use crate::outline::{Filter, Row, RowKind};
@@ -90,24 +90,23 @@ impl Screen {
             let mut left = Line::from(span("│ ".repeat(row.depth.min(MAX_INDENT).into()), MUTED));
             let mut right = Line::default();
             if let Some((key, verb)) = self.hint(row).filter(|_| is_cursor && area.width >= WORDS_FROM) {
-                right.extend([span(key, KEY), span(format!(" {verb}  "), MUTED)]);
+                right.extend(key_hint(key, verb));
             }
             match (&row.kind, row.item(&self.tree)) {
-                (_, Some(item)) => self.item_row(row, item, area.width, &mut left, &mut right),
+                (_, Some(item)) => {
+                    self.item_text(row, item, &mut left);
+                    self.item_figures(row, item, area.width, &mut right);
+                }
                 (RowKind::Divider, _) => left.push_span(span("── not in this branch's context ──", MUTED)),
                 (RowKind::JustBranched, _) => left.push_span(span("just branched, nothing here yet", MUTED)),
                 _ => self.branch_row(row, &mut left, &mut right),
             }
-            spread(buffer, Rect { x: line.x + 2, width: line.width - 2, ..line }, &left, &right, LEAST_TEXT_WIDTH);
+            spread(buffer, beside_cursor(line), &left, &right, LEAST_TEXT_WIDTH);
             if is_cursor {
                 select(buffer, line);
             }
-            if self
-                .cropping
-                .as_ref()
-                .zip(row.item(&self.tree))
-                .is_some_and(|(cropping, item)| cropping.has_marked(item))
-            {
+            let cropping = self.cropping.as_ref();
+            if cropping.zip(row.item(&self.tree)).is_some_and(|(cropping, item)| cropping.has_marked(item)) {
                 put(buffer, Rect { width: 1, ..line }, &Line::styled("✂", WARNING.patch(INVERTED)));
             }
         }
@@ -132,8 +131,8 @@ impl Screen {
         Some((self.keymap.label(command)?, verb))
     }
 
-    fn item_row<'a>(&self, row: &Row, item: &'a Item, width: u16, left: &mut Line<'a>, right: &mut Line<'a>) {
-        let items = &self.tree.branches[row.branch].items[row.span()];
+    fn item_text<'a>(&self, row: &Row, item: &'a Item, left: &mut Line<'a>) {
+        let items = row.items(&self.tree);
         let is_faint = item.seen == Seen::Outside || item.seen.is_covered() && !item.starts_turn;
         let toned = |style: Style| if is_faint { MUTED } else { style };
         let (glyph, glyph_style, text_style) = match item.what {
@@ -174,7 +173,10 @@ impl Screen {
             }
             left.push_span(span(&text[shown..], style));
         }
+    }
 
+    fn item_figures(&self, row: &Row, item: &Item, width: u16, right: &mut Line) {
+        let items = row.items(&self.tree);
         let tally = |holds: fn(&Item) -> bool| items.iter().filter(|item| holds(item)).count();
         let cropped = tally(|item| item.seen.is_cropped());
         for (how_many, glyph, style) in
@@ -205,7 +207,7 @@ impl Screen {
             Status::Rejected => BAD,
             Status::Abandoned => MUTED,
         };
-        let turns = count(branch.items.iter().filter(|item| item.starts_turn).count() as u64, "turn");
+        let turns = count(branch.turns(), "turn");
         let (rail, about) = match row.kind {
             RowKind::Header { is_open } => {
                 ("╰", format!("  {} {} · {turns}", if is_open { "▾" } else { "▸" }, branch.status))
@@ -215,11 +217,6 @@ impl Screen {
         left.extend([span(rail, MUTED), span(format!("⎇ {}", branch.name), style.patch(STRONG)), span(about, MUTED)]);
         left.extend((row.branch == tree.here).then(|| span("  ← here", KEY)));
         left.extend((!branch.note.is_empty()).then(|| span(format!("  {}", branch.note), MUTED)));
-        let subtree = (0..tree.branches.len())
-            .filter(|other| tree.path(*other).iter().any(|(on_path, _)| *on_path == row.branch));
-        let tokens = subtree
-            .flat_map(|other| &tree.branches[other].items)
-            .fold(0u32, |sum, item| sum.saturating_add(item.tokens));
-        right.push_span(token_column(tokens, false, MUTED));
+        right.push_span(token_column(tree.subtree_tokens(row.branch), false, MUTED));
     }
 }
