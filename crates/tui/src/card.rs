@@ -38,7 +38,8 @@ pub(crate) fn meter(name: &str, Allowance { used, cap }: Allowance, style: Style
 pub(crate) fn saving(overview: &Overview) -> Option<Line<'static>> {
     let (amount, share) = overview.saving.as_ref()?;
     let style = if *share < 0.0 { MUTED } else { GOOD };
-    Some(Line::from(vec![span("est. net saving ", MUTED), span(format!("{amount} ({:.0}%)", share * 100.0), style)]))
+    let percent = (share * 100.0).round_ties_even() as i64;
+    Some(Line::from(vec![span("est. net saving ", MUTED), span(format!("{amount} ({percent}%)"), style)]))
 }
 
 pub(crate) fn covered(overview: &Overview) -> Line<'static> {
@@ -95,4 +96,16 @@ pub fn draw(overview: &Overview, keymap: &Keymap, width: u16) -> (Buffer, Vec<Bu
         spread(&mut buffer, row, line, &version, usize::MAX);
     }
     (buffer, buttons)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loss_that_rounds_to_nothing_has_no_sign() {
+        let line = |share| saving(&Overview { saving: Some(("-$0.01".into(), share)), ..Overview::default() }).unwrap();
+        assert_eq!(line(-0.004).to_string(), "est. net saving -$0.01 (0%)");
+        assert_eq!(line(-0.02).to_string(), "est. net saving -$0.01 (-2%)");
+    }
 }

@@ -116,7 +116,7 @@ impl Row {
 
     pub fn spot(&self, tree: &Tree) -> Spot {
         let item = self.item(tree).map(|item| (item.part, item.what));
-        Spot { branch: tree.branches[self.branch].key, item }
+        Spot { branch: tree.branches[self.branch].key, item, is_ancestor: self.kind == RowKind::Ancestor }
     }
 }
 
@@ -125,6 +125,8 @@ impl Row {
 pub struct Spot {
     pub branch: i64,
     pub item: Option<(PartId, What)>,
+    /// A branch can have a row that leads back to it, as well as its header.
+    pub is_ancestor: bool,
 }
 
 /// The user's choices of what to see.

@@ -8,6 +8,8 @@ mod jump;
 mod motion;
 mod mouse;
 mod panel;
+#[cfg(test)]
+mod tests;
 
 use ratatui::layout::Rect;
 use secateur_core::transcript::Millis;
@@ -131,7 +133,10 @@ impl Screen {
         let key = |tree: &Tree| tree.current().map(|here| here.key);
         let is_in_use = self.dialog.is_some() || self.inspector.is_some() || self.cropping.is_some();
         let follows = !is_in_use && self.end() == Some(self.scroll.cursor);
-        let spot = self.spot().filter(|_| !follows && key(&tree) == key(&self.tree));
+        let is_same_branch = key(&tree) == key(&self.tree);
+        let spot = self.spot().filter(|_| !follows && is_same_branch);
+        // On another branch, the marks' numbers name other parts.
+        self.cropping.take_if(|_| !is_same_branch);
         self.tree = tree;
         self.lay_out(spot);
         self.inspector.iter_mut().for_each(Inspector::forget);

@@ -75,7 +75,7 @@ impl Screen {
         let (branch, is_open) = (&self.tree.branches[row.branch], row.kind != RowKind::Header { is_open: false });
         if branch.parent.is_some() && opens(is_open) != is_open {
             self.outline.open_branches.insert(branch.key, !is_open);
-            self.lay_out(Some(Spot { branch: branch.key, item: None }));
+            self.lay_out(Some(Spot { branch: branch.key, item: None, is_ancestor: false }));
         }
     }
 }

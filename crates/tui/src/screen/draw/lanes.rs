@@ -81,8 +81,11 @@ impl Screen {
         let messages: Vec<_> = items.chunk_by(|a, b| a.2.part.message == b.2.part.message).collect();
         for (at, message) in messages.iter().enumerate() {
             let next = messages.get(at + 1).filter(|next| !next.iter().any(|(_, _, item)| item.starts_turn));
-            let duration =
-                message[0].2.time.zip(next.and_then(|next| next[0].2.time)).map_or(0, |(from, to)| to - from);
+            let duration = message[0]
+                .2
+                .time
+                .zip(next.and_then(|next| next[0].2.time))
+                .map_or(0, |(from, to)| to.saturating_sub(from));
             for (place_in_message, (branch, place, item)) in message.iter().enumerate() {
                 // A step that says nothing still shows in the model's lane.
                 let is_silent_step = place_in_message == 0
