@@ -13,16 +13,21 @@ pub fn amount(value: f64, unit: Unit) -> String {
 }
 
 pub fn percent(share: f64) -> String {
-    format!("{:.0}%", share * 100.0)
+    format!("{}%", whole(share * 100.0))
+}
+
+/// Unlike `{:.0}`, it never gives `-0`.
+fn whole(value: f64) -> i64 {
+    value.round_ties_even() as i64
 }
 
 /// `950`, `12k`, `3.4M`.
-pub fn rounded(value: f64) -> String {
+pub(crate) fn rounded(value: f64) -> String {
     match value.abs() {
-        1e9.. => format!("{:.1}B", value / 1e9),
+        999_950_000.0.. => format!("{:.1}B", value / 1e9),
         999_500.0.. => format!("{:.1}M", value / 1e6),
-        1e3.. => format!("{:.0}k", value / 1e3),
-        _ => format!("{value:.0}"),
+        999.5.. => format!("{:.0}k", value / 1e3),
+        _ => whole(value).to_string(),
     }
 }
 
@@ -32,6 +37,17 @@ pub fn brief_amount(value: f64, unit: Unit) -> String {
 }
 
 /// Zero when there is no whole.
-pub fn share(part: f64, whole: f64) -> f64 {
+pub(crate) fn share(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { part / whole } else { 0.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_neither_signs_a_zero_nor_outgrows_its_unit() {
+        assert_eq!([-0.004, -0.02, 0.126].map(percent), ["0%", "-2%", "13%"]);
+        assert_eq!([-0.3, 999.4, 999.6, 999_600.0, 999_960_000.0].map(rounded), ["0", "999", "1k", "1.0M", "1.0B"]);
+    }
 }

@@ -5,19 +5,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::cue::{Cue, normalise};
+use crate::cue::normalise;
 use crate::digest::Digest;
-use crate::redact::{quote, redact};
 
-/// A longer prompt is a pasted document or a template, whose sentences nobody typed twice.
-const MAX_PROMPT_BYTES: usize = 2_000;
 const MAX_REPORTED: usize = 10;
-const SENTENCE_BYTES: std::ops::RangeInclusive<usize> = 12..=220;
-
-static RULE: Cue = Cue::new(
-    "always|never|don't|do not|must|avoid|prefer|make sure|remember to|only use|^(?:please )?(?:use|keep|run|follow|answer|reply)",
-    "总是|永远|不要|必须|务必|禁止|避免|记得|一律|请用|请使用",
-);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Repeated {
@@ -26,24 +17,8 @@ pub struct Repeated {
     pub projects: BTreeSet<String>,
 }
 
-/// The sentences of a prompt that read as rules, redacted.
-pub(crate) fn in_prompt(prompt: &str) -> Vec<String> {
-    if prompt.len() > MAX_PROMPT_BYTES {
-        return Vec::new();
-    }
-    let prompt = redact(prompt);
-    let sentences = prompt.split(['\n', '。', '！', '；']).flat_map(|line| line.split(". "));
-    let sentences = sentences.map(|sentence| sentence.trim_matches([' ', '\t', '\r', '-', '*', '.', '!']));
-    let is_rule = |sentence: &&str| {
-        SENTENCE_BYTES.contains(&sentence.len())
-            && !sentence.ends_with(['?', '？', ':'])
-            && RULE.find(&normalise(sentence)).is_some()
-    };
-    sentences.filter(is_rule).map(|sentence| quote(sentence, *SENTENCE_BYTES.end())).collect()
-}
-
 /// Those given in more than one session, the commonest first.
-pub fn repeated(digests: &[Digest]) -> Vec<Repeated> {
+pub(crate) fn repeated(digests: &[Digest]) -> Vec<Repeated> {
     let mut found: BTreeMap<String, Repeated> = BTreeMap::new();
     for digest in digests {
         let distinct: BTreeMap<_, _> = digest.instructions.iter().map(|text| (normalise(text), text)).collect();

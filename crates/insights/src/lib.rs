@@ -10,6 +10,7 @@ pub mod instructions;
 pub mod intake;
 pub mod page;
 mod paths;
+mod prices;
 pub mod redact;
 pub mod replay;
 pub mod report;

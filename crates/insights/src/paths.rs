@@ -4,11 +4,6 @@ const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// The folder, which may be empty, and the last part.
 pub fn split_path(path: &str) -> (&str, &str) {
+    let path = path.trim_end_matches(SEPARATORS);
     path.rsplit_once(SEPARATORS).unwrap_or(("", path))
-}
-
-/// A path as its project knows it.
-pub fn relative<'p>(path: &'p str, directory: &str) -> &'p str {
-    let inside = path.strip_prefix(directory).filter(|_| !directory.is_empty());
-    inside.and_then(|rest| rest.strip_prefix(SEPARATORS)).unwrap_or(path)
 }

@@ -63,10 +63,19 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     })
 }
 
-/// One line of at most `max` characters. It is redacted before it is cut, since half a secret matches no pattern.
+/// The first `bytes` and some more. Cut it only after this, since half a secret matches no pattern.
+fn redacted_start(text: &str, bytes: usize) -> String {
+    redact(&text::without_colours(text::head(text, bytes + LOOKAHEAD_BYTES))).into_owned()
+}
+
+/// At most `max` bytes from the start, redacted.
+pub(crate) fn head(text: &str, max: usize) -> String {
+    text::head(&redacted_start(text, max), max).to_owned()
+}
+
+/// One line of at most `max` characters, redacted.
 pub fn quote(text: &str, max: usize) -> String {
-    let start = text::head(text, max * 4 + LOOKAHEAD_BYTES);
-    text::inline(&redact(&text::without_colours(start)), max)
+    text::inline(&redacted_start(text, max * 4), max)
 }
 
 #[cfg(test)]

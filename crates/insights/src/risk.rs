@@ -6,11 +6,11 @@ use secateur_core::text::{count, thousands};
 use serde::Serialize;
 
 use crate::digest::{Digest, FAR_TOKENS, LARGE_PROMPT_TOKENS, LARGE_RESULT_TOKENS, Pressure};
-use crate::figures::percent;
+use crate::figures::{percent, share};
 use crate::instructions;
 
-const YELLOW_SCORE: f64 = 40.0;
-const RED_SCORE: f64 = 70.0;
+pub(crate) const YELLOW_SCORE: f64 = 40.0;
+pub(crate) const RED_SCORE: f64 = 70.0;
 /// The least that a share is taken of, so that one event in a short session raises no alarm.
 const MIN_EVENTS: u64 = 20;
 const MIN_TOKENS: u64 = 20_000;
@@ -73,9 +73,11 @@ pub(crate) const INSIGHTS: Action =
 const NOW: Action = Action { command: "secateur now", effect: "folds old steps at once" };
 const INSTALL: Action = Action { command: "secateur install", effect: "keeps long sessions small from now on" };
 
-/// `limits` are the values at which it turns yellow and red. The score is linear up to, between and past them.
-fn signal(value: f64, limits: [f64; 2], text: String, action: Action) -> Signal {
-    let [yellow, red] = limits;
+/// A value, and the same in words.
+type Measure = (f64, String);
+
+/// The score is linear up to, between and past the values at which it turns yellow and red.
+fn signal((value, text): Measure, [yellow, red]: [f64; 2], action: Action) -> Signal {
     let score = if value < yellow {
         YELLOW_SCORE * value / yellow
     } else {
@@ -115,85 +117,93 @@ pub(crate) fn worst_by_action(risks: &[Risk]) -> Vec<Signal> {
 
 /// Fade, pollution, knowledge bottleneck and overload, in that order.
 pub fn assess(digests: &[Digest]) -> [Risk; 4] {
-    let sum = |field: fn(&Pressure) -> u64| digests.iter().map(|digest| field(&digest.pressure)).sum::<u64>();
-    // The other commands act on a session that Secateur manages.
-    let is_managed = digests.iter().any(Digest::is_managed);
-    let or_install = |action| if is_managed { action } else { INSTALL };
-    let events = |part: u64, whole: u64, noun: &str, what: &str, limits, action| {
-        let text = format!("{} of {} {what}", thousands(part), count(whole, noun));
-        signal(part as f64 / whole.max(MIN_EVENTS) as f64, limits, text, action)
-    };
-    let call_tokens = sum(|p| p.call_tokens);
-    let tokens = |part: u64, what: &str, limits, action| {
-        let of_all = percent(part as f64 / call_tokens.max(1) as f64);
-        let text = format!("{} ({of_all} of tool traffic) {what}", count(part, "token"));
-        signal(part as f64 / call_tokens.max(MIN_TOKENS) as f64, limits, text, action)
-    };
-    let steps = sum(|p| p.steps);
+    let sessions = Sessions(digests);
+    [sessions.fade(), sessions.pollution(), sessions.bottleneck(), sessions.overload()]
+}
 
-    let far = format!("came over {} tokens after your last words", thousands(FAR_TOKENS));
-    let compactions = sum(|p| p.compactions);
-    let compacted = format!("{} in {}", count(compactions, "compaction"), count(digests.len() as u64, "session"));
-    let fade = vec![
-        events(sum(|p| p.far_steps), steps, "request", &far, [0.25, 0.6], or_install(GUARD)),
-        signal(compactions as f64 / digests.len().max(1) as f64, [0.5, 2.0], compacted, or_install(GUARD)),
-        events(
-            sum(|p| p.restated_prompts),
-            sum(|p| p.prompts),
-            "prompt",
-            "said something again",
-            [0.05, 0.15],
-            or_install(GUARD),
-        ),
-    ];
+struct Sessions<'a>(&'a [Digest]);
 
-    let large = format!("were output of over {} tokens a call", thousands(LARGE_RESULT_TOKENS));
-    let pollution = vec![
-        tokens(sum(|p| p.duplicate_tokens), "repeated an earlier result", [0.08, 0.2], or_install(CROP)),
-        tokens(sum(|p| p.failed_tokens), "were failed calls", [0.05, 0.15], or_install(CROP)),
-        tokens(sum(|p| p.large_result_tokens), &large, [0.25, 0.5], or_install(CONSUMERS)),
-    ];
+type Field = fn(&Pressure) -> u64;
 
-    let rules = instructions::repeated(digests).len() as u64;
-    let relearned = format!("re-read files that {RELEARNED_SESSIONS} or more sessions consult");
-    let bottleneck = vec![
-        signal(
-            rules as f64,
-            [3.0, 8.0],
-            format!("{} came up in more than one session", count(rules, "instruction")),
-            INSIGHTS,
-        ),
-        tokens(relearned_tokens(digests), &relearned, [0.1, 0.3], INSIGHTS),
-        events(
-            sum(|p| p.rereads),
-            sum(|p| p.reads),
-            "read",
-            "fetched the same text again",
-            [0.15, 0.35],
-            or_install(GUARD),
-        ),
-    ];
+impl Sessions<'_> {
+    fn fade(&self) -> Risk {
+        let guard = self.or_install(GUARD);
+        let far = format!("came over {} tokens after your last words", thousands(FAR_TOKENS));
+        let (compactions, sessions) = (self.sum(|p| p.compactions), self.0.len() as u64);
+        let compacted = format!("{} in {}", count(compactions, "compaction"), count(sessions, "session"));
+        let evidence = vec![
+            signal(self.events(|p| p.far_steps, |p| p.steps, "request", &far), [0.25, 0.6], guard),
+            signal((share(compactions as f64, sessions as f64), compacted), [0.5, 2.0], guard),
+            signal(
+                self.events(|p| p.restated_prompts, |p| p.prompts, "prompt", "said something again"),
+                [0.05, 0.15],
+                guard,
+            ),
+        ];
+        risk("context_fade", "Fade", "What you asked for slips out of the model's attention.", evidence)
+    }
 
-    let over = format!("carried over {} tokens", thousands(LARGE_PROMPT_TOKENS));
-    let mut peaks: Vec<_> = digests.iter().map(|digest| digest.session.peak_tokens).filter(|peak| *peak > 0).collect();
-    peaks.sort_unstable();
-    let peak = peaks.get(peaks.len() / 2).copied().unwrap_or(0);
-    let overload = vec![
-        events(sum(|p| p.large_steps), steps, "request", &over, [0.15, 0.4], or_install(NOW)),
-        signal(
-            peak.into(),
-            [100e3, 160e3],
-            format!("the median session's prompt peaked at {}", count(peak, "token")),
-            or_install(NOW),
-        ),
-    ];
+    fn pollution(&self) -> Risk {
+        let (crop, consumers) = (self.or_install(CROP), self.or_install(CONSUMERS));
+        let large = format!("were output of over {} tokens a call", thousands(LARGE_RESULT_TOKENS));
+        let evidence = vec![
+            signal(self.traffic(self.sum(|p| p.duplicate_tokens), "repeated an earlier result"), [0.08, 0.2], crop),
+            signal(self.traffic(self.sum(|p| p.failed_tokens), "were failed calls"), [0.05, 0.15], crop),
+            signal(self.traffic(self.sum(|p| p.large_result_tokens), &large), [0.25, 0.5], consumers),
+        ];
+        risk("context_pollution", "Pollution", "Repeats, failures and bulk output crowd out what matters.", evidence)
+    }
 
-    [
-        risk("context_fade", "Fade", "What you asked for slips out of the model's attention.", fade),
-        risk("context_pollution", "Pollution", "Repeats, failures and bulk output crowd out what matters.", pollution),
-        risk("knowledge_bottleneck", "Knowledge bottleneck", "The same things are learnt again and again.", bottleneck),
-        risk("context_overload", "Overload", "Prompts are large, and so slow and costly.", overload),
-    ]
+    fn bottleneck(&self) -> Risk {
+        let rules = instructions::repeated(self.0).len() as u64;
+        let repeated = format!("{} came up in more than one session", count(rules, "instruction"));
+        let relearned = format!("re-read files that {RELEARNED_SESSIONS} or more sessions consult");
+        let rereads = self.events(|p| p.rereads, |p| p.reads, "read", "fetched the same text again");
+        let evidence = vec![
+            signal((rules as f64, repeated), [3.0, 8.0], INSIGHTS),
+            signal(self.traffic(relearned_tokens(self.0), &relearned), [0.1, 0.3], INSIGHTS),
+            signal(rereads, [0.15, 0.35], self.or_install(GUARD)),
+        ];
+        risk("knowledge_bottleneck", "Knowledge bottleneck", "The same things are learnt again and again.", evidence)
+    }
+
+    fn overload(&self) -> Risk {
+        let now = self.or_install(NOW);
+        let over = format!("carried over {} tokens", thousands(LARGE_PROMPT_TOKENS));
+        let mut peaks: Vec<_> =
+            self.0.iter().map(|digest| digest.session.peak_tokens).filter(|peak| *peak > 0).collect();
+        peaks.sort_unstable();
+        let median = peaks.get(peaks.len() / 2).copied().unwrap_or(0);
+        let peaked = format!("the median session's prompt peaked at {}", count(median, "token"));
+        let evidence = vec![
+            signal(self.events(|p| p.large_steps, |p| p.steps, "request", &over), [0.15, 0.4], now),
+            signal((median.into(), peaked), [100e3, 160e3], now),
+        ];
+        risk("context_overload", "Overload", "Prompts are large, and so slow and costly.", evidence)
+    }
+
+    fn sum(&self, field: Field) -> u64 {
+        self.0.iter().map(|digest| field(&digest.pressure)).sum()
+    }
+
+    /// For an action that needs a session which Secateur manages.
+    fn or_install(&self, action: Action) -> Action {
+        if self.0.iter().any(Digest::is_managed) { action } else { INSTALL }
+    }
+
+    fn events(&self, part: Field, whole: Field, noun: &str, what: &str) -> Measure {
+        let (part, whole) = (self.sum(part), self.sum(whole));
+        (part as f64 / whole.max(MIN_EVENTS) as f64, format!("{} of {} {what}", thousands(part), count(whole, noun)))
+    }
+
+    fn traffic(&self, tokens: u64, what: &str) -> Measure {
+        let whole = self.sum(|p| p.call_tokens);
+        let of_all = percent(share(tokens as f64, whole as f64));
+        (
+            tokens as f64 / whole.max(MIN_TOKENS) as f64,
+            format!("{} ({of_all} of tool traffic) {what}", count(tokens, "token")),
+        )
+    }
 }
 
 /// The tokens of all but one session's read of each such file.

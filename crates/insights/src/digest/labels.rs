@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use secateur_core::ledger::is_test;
 use secateur_core::text::{self, count};
-use secateur_core::transcript::{Call, Message, Outcome, Role, Source};
+use secateur_core::transcript::{Call, Message, Outcome, Role, Source, Verb};
 use serde::{Deserialize, Serialize};
 
 use crate::cue::{Cue, earliest, normalise};
@@ -79,7 +80,6 @@ pub fn task(request: &str, title: &str) -> Inferred {
 }
 
 pub fn outcome(messages: &[Message]) -> Inferred {
-    use secateur_core::transcript::Verb::{CloseTodos, OpenTodos};
     let is_exchange = |message: &&Message| message.is_prompt() || message.is_step();
     let Some(last) = messages.iter().rfind(is_exchange).filter(|last| last.header.role == Role::Assistant) else {
         return inferred("abandoned", "the last prompt has no answer");
@@ -89,14 +89,14 @@ pub fn outcome(messages: &[Message]) -> Inferred {
     };
     let turn = messages.iter().rev().take_while(|message| !message.is_prompt());
     let newest_calls = || turn.clone().flat_map(|message| message.calls().rev()).map(|(_, call)| call);
-    let last_test = newest_calls().find(|call| secateur_core::ledger::is_test(call));
-    let todos = newest_calls().find(|call| matches!(call.verb, OpenTodos | CloseTodos));
+    let last_test = newest_calls().find(|call| is_test(call));
+    let todos = newest_calls().find(|call| matches!(call.verb, Verb::OpenTodos | Verb::CloseTodos));
     match last_test {
         _ if GAVE_UP.find(&opening(answer)).is_some() => inferred("failed", quote(answer, QUOTED_CHARS)),
         Some(test) if test.outcome != Outcome::Done => {
             inferred("failed", format!("the last test run failed: {}", quote(&test.subject, 80)))
         }
-        _ if todos.is_some_and(|call| call.verb == OpenTodos) => inferred("partial", "todos are still open"),
+        _ if todos.is_some_and(|call| call.verb == Verb::OpenTodos) => inferred("partial", "todos are still open"),
         Some(_) => inferred("achieved", "it ends with an answer, and the last test run passed"),
         None => inferred("achieved", "it ends with an answer; no test ran in the last turn"),
     }

@@ -1,10 +1,11 @@
 //! Finds the requests that paid again for what the provider had cached, from the usage that it reported.
 
+use std::collections::BTreeSet;
+
 use secateur_core::model::Unit;
 use secateur_core::transcript::{Message, Source, Usage};
 
-use super::cost::usage;
-use crate::replay::Models;
+use crate::prices::Models;
 
 /// Providers cache in blocks and lag by a step, so a smaller shortfall is not a miss.
 const MIN_MISSED_TOKENS: u32 = 2_048;
@@ -37,11 +38,11 @@ impl Cause {
 }
 
 pub fn find(messages: &[Message], models: &Models, unit: Unit) -> Vec<(Cause, f64)> {
-    let requests = messages.iter().enumerate().filter_map(|(i, message)| Some((i, usage(message)?)));
+    let requests = messages.iter().enumerate().filter_map(|(i, message)| Some((i, message.header.usage?)));
     let requests: Vec<_> = requests.filter(|(_, usage)| usage.prompt() > 0).collect();
     // A provider that never reports a cache read may have no cache to miss.
     let hits = requests.iter().filter(|(_, usage)| usage.cache_read > 0);
-    let caching: std::collections::BTreeSet<_> = hits.map(|(i, _)| &messages[*i].header.model).collect();
+    let caching: BTreeSet<_> = hits.map(|(i, _)| &messages[*i].header.model).collect();
     let miss = |(from, before): (usize, Usage), (to, now): (usize, Usage)| {
         let (earlier, header) = (&messages[from].header, &messages[to].header);
         let model = models.of(header);

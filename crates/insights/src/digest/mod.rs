@@ -4,6 +4,7 @@ mod cost;
 mod labels;
 mod misses;
 mod pressure;
+mod rules;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,20 +14,19 @@ use secateur_core::settings::Settings;
 use secateur_core::transcript::{Message, Millis, Outcome, Recording, Source};
 use serde::{Deserialize, Serialize};
 
-use crate::instructions;
 use crate::intake::{Identity, identify};
+use crate::prices::Models;
 use crate::redact::quote;
-use crate::replay::Models;
 pub use cost::Costs;
 pub use labels::Inferred;
 pub use misses::Cause;
-pub use pressure::{FAR_TOKENS, LARGE_PROMPT_TOKENS, LARGE_RESULT_TOKENS, Pressure};
+pub(crate) use pressure::{FAR_TOKENS, LARGE_PROMPT_TOKENS, LARGE_RESULT_TOKENS, Pressure};
 
 /// Only `session` is redacted. The keys of the maps are as recorded.
 #[derive(Clone, Debug)]
 pub struct Digest {
     pub session: Summary,
-    pub pressure: Pressure,
+    pub(crate) pressure: Pressure,
     pub costs: BTreeMap<Unit, Costs>,
     /// From Secateur's own record of the session's requests. Empty if it did not manage the session.
     pub recorded_bills: BTreeMap<Unit, Bills>,
@@ -108,7 +108,7 @@ impl Digest {
             prompt_sizes,
             tools,
             agents: recording.agents.clone(),
-            instructions: users_words.iter().flat_map(|prompt| instructions::in_prompt(prompt)).collect(),
+            instructions: users_words.iter().flat_map(|prompt| rules::in_prompt(prompt)).collect(),
             consulted,
         }
     }
@@ -118,13 +118,13 @@ impl Digest {
         Some((self.session.id.clone(), *self.times.first()?))
     }
 
-    pub fn is_managed(&self) -> bool {
+    pub(crate) fn is_managed(&self) -> bool {
         !self.recorded_bills.is_empty()
     }
 }
 
 impl Summary {
-    pub fn is_achieved(&self) -> bool {
+    pub(crate) fn is_achieved(&self) -> bool {
         self.outcome.label == "achieved"
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::READ_BYTES;
 use crate::cue::{Cue, earliest, normalise};
-use crate::redact::redact;
+use crate::redact;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Identity {
@@ -78,7 +78,7 @@ static OBJECTS: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
 });
 
 pub fn identify(prompt: &str) -> Identity {
-    let text = redact(text::head(prompt, READ_BYTES));
+    let text = redact::head(prompt, READ_BYTES);
     let lower = normalise(&text);
     let [domain, scope, durability] = [&DOMAINS, &SCOPES, &DURABILITIES].map(|table| earliest(table, &lower));
     let marked = OBJECTS.iter().find_map(|(kind, regex)| Some((*kind, regex.captures(&text)?.get(1)?.as_str())));

@@ -4,12 +4,11 @@ mod identity;
 mod slice;
 mod terms;
 
-use secateur_core::text;
 use serde::{Deserialize, Serialize};
 
 use crate::cue::{Cue, normalise};
 use crate::paths::split_path;
-use crate::redact::redact;
+use crate::redact;
 pub use identity::{Identity, identify};
 pub use slice::{Limits, Section, Slice, select};
 
@@ -75,7 +74,7 @@ static VAGUE: Cue = Cue::new(
 );
 
 pub fn classify(prompt: &str, current: Option<&Task>) -> Decision {
-    let text = normalise(&redact(text::head(prompt, READ_BYTES)));
+    let text = normalise(&redact::head(prompt, READ_BYTES));
     let text = text.trim_end_matches(['.', '!', '。', '！']);
     let (mode, confidence, evidence) = match current {
         Some(task) => against(text, task),

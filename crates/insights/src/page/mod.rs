@@ -8,8 +8,8 @@ use secateur_core::text;
 
 use crate::digest::Summary;
 use crate::figures::{self, brief_amount, share};
-use crate::report::{Budget, Coverage, Insights, Saving, Spend};
-use crate::risk::Level;
+use crate::report::{Budget, Coverage, Insights, Meta, Saving, Spend};
+use crate::risk::{self, Level};
 
 /// The page lists the newest sessions, and the JSON all of them.
 const MAX_SESSIONS: usize = 50;
@@ -63,6 +63,12 @@ pub fn findings(unit: Unit, spend: &Spend) -> Vec<String> {
     let possible =
         spend.estimated_possible_saving.map(|saving| change(saving, ["would have saved", "would have added"]));
     [tool, misses, saved, possible].into_iter().flatten().collect()
+}
+
+/// Rounded down, so that 100 means all.
+fn percent_read(meta: &Meta) -> u128 {
+    let (read, unread) = (u128::from(meta.sessions), u128::from(meta.coverage.unreadable));
+    100 * read / (read + unread).max(1)
 }
 
 fn cost_of(session: &Summary) -> String {

@@ -3,26 +3,25 @@
 //! The recorded agent cannot react to what it is shown. When its next action quotes something that the view
 //! hides, it is charged a request to fetch that again.
 
+mod cache;
 mod evidence;
-mod pricing;
+mod reported;
 
-use secateur_core::meter::Meter;
 use secateur_core::model::{Model, Unit};
 use secateur_core::planner;
 use secateur_core::savings::{self, Bills};
 use secateur_core::session::{Request, Session};
 use secateur_core::settings::Settings;
-use secateur_core::transcript::{Header, Message, Millis, Recording, Role, Usage};
+use secateur_core::transcript::{Header, Message, Millis, Recording, Usage};
 use secateur_core::view::Entry;
 use serde::Serialize;
 
+use crate::prices::Models;
+pub use crate::prices::PriceList;
+use cache::Cache;
 use evidence::Evidence;
-use pricing::Cache;
-pub(crate) use pricing::Models;
-pub use pricing::PriceList;
+use reported::{prediction_error, prefix_tokens};
 
-/// For a recording whose provider reported no usage.
-const USUAL_PREFIX_TOKENS: u32 = 9_000;
 const REREAD_OUTPUT_TOKENS: u32 = 120;
 /// A recorded compaction would still have happened if the prompt was this close to what caused it.
 const COMPACTS_AT: f64 = 0.75;
@@ -59,50 +58,29 @@ pub fn replay(recording: &Recording, settings: &Settings, prices: Option<PriceLi
         managed: Cache::default(),
         unmanaged: Cache::default(),
         unmanaged_tokens: 0,
+        steps: 0,
         rewrites: 0,
+        rereads: 0,
+        rereads_without_ledger: 0,
     };
-    let (mut steps, mut rereads, mut rereads_without_ledger) = (0, 0, 0);
     for (i, entry) in entries.iter().enumerate() {
-        let Message { header, .. } = &entry.message;
-        run.now = header.time.unwrap_or(0).max(run.now + 1);
-        let model = models.of(header);
+        let header = &entry.message.header;
+        run.now = header.time.unwrap_or(0).max(run.now.saturating_add(1));
         if header.compaction {
-            run.compact(&entries[..=i], model);
-            continue;
+            run.compact(&entries[..=i], models.of(header));
+        } else {
+            run.follow(entry, models.of(header));
         }
-        let mut usage = None;
-        if entry.message.is_step() {
-            steps += 1;
-            usage = Some(run.request(model));
-            let missing = run.evidence.missing_for(&entry.message);
-            rereads_without_ledger += u32::from(missing.without_ledger);
-            if let Some(mut reread) = missing.reread {
-                rereads += 1;
-                reread.header.usage = usage;
-                run.managed.output(model, REREAD_OUTPUT_TOKENS);
-                run.push(reread);
-                usage = Some(run.request(model));
-            }
-            run.unmanaged.request(model, run.now, run.prefix_tokens + run.unmanaged_tokens);
-            let output = output_tokens(entry);
-            run.managed.output(model, output);
-            run.unmanaged.output(model, output);
-        }
-        run.managed.follow(model, entry);
-        run.unmanaged.follow(model, entry);
-        run.unmanaged_tokens += entry.whole_load().tokens;
-        run.evidence.record(&entry.message);
-        run.push(Message { header: Header { usage, ..header.clone() }, parts: entry.message.parts.clone() });
     }
     Estimate {
         id: recording.id.clone(),
         title: recording.title.clone(),
-        steps,
+        steps: run.steps,
         unit: models.unit(),
         bill: Bills { with: run.managed.cost, without: run.unmanaged.cost },
         rewrites: run.rewrites,
-        rereads,
-        rereads_without_ledger,
+        rereads: run.rereads,
+        rereads_without_ledger: run.rereads_without_ledger,
         peak_tokens_with: run.managed.peak,
         peak_tokens_without: run.unmanaged.peak,
         prediction_error: prediction_error(&entries),
@@ -131,10 +109,45 @@ struct Run<'a> {
     managed: Cache,
     unmanaged: Cache,
     unmanaged_tokens: u32,
+    steps: u32,
     rewrites: u32,
+    rereads: u32,
+    rereads_without_ledger: u32,
 }
 
 impl<'a> Run<'a> {
+    /// Takes the next message into both histories.
+    fn follow(&mut self, entry: &'a Entry, model: &Model) {
+        let usage = entry.message.is_step().then(|| self.step(entry, model));
+        self.managed.follow(model, entry);
+        self.unmanaged.follow(model, entry);
+        self.unmanaged_tokens += entry.whole_load().tokens;
+        self.evidence.record(&entry.message);
+        let mut message = entry.message.clone();
+        message.header.usage = usage;
+        self.push(message);
+    }
+
+    /// Bills the requests that lead to a step. Returns the usage of the last one that Secateur sends.
+    fn step(&mut self, step: &Entry, model: &Model) -> Usage {
+        self.steps += 1;
+        let mut usage = self.request(model);
+        let missing = self.evidence.missing_for(&step.message);
+        self.rereads_without_ledger += u32::from(missing.without_ledger);
+        if let Some(mut reread) = missing.reread {
+            self.rereads += 1;
+            reread.header.usage = Some(usage);
+            self.managed.output(model, REREAD_OUTPUT_TOKENS);
+            self.push(reread);
+            usage = self.request(model);
+        }
+        self.unmanaged.request(model, self.now, self.prefix_tokens + self.unmanaged_tokens);
+        let output = output_tokens(step);
+        self.managed.output(model, output);
+        self.unmanaged.output(model, output);
+        usage
+    }
+
     fn push(&mut self, message: Message) {
         self.evidence.show(&message);
         self.session.push(message);
@@ -169,24 +182,30 @@ impl<'a> Run<'a> {
         let Some((summary, earlier)) = history.split_last() else { return };
         let summary_tokens = summary.whole_load().tokens;
         let managed_tokens = self.session.snapshot().view.load(self.session.live()).tokens;
-        let sizes = [managed_tokens, self.unmanaged_tokens].map(|tokens| f64::from(self.prefix_tokens + tokens));
-        if sizes[0] >= COMPACTS_AT * sizes[1] {
+        let prompt = |history_tokens: u32| f64::from(self.prefix_tokens + history_tokens);
+        if prompt(managed_tokens) >= COMPACTS_AT * prompt(self.unmanaged_tokens) {
             self.managed.compact(model, managed_tokens, summary_tokens, self.prefix_tokens);
             self.push(summary.message.clone());
         }
         self.unmanaged.compact(model, self.unmanaged_tokens, summary_tokens, self.prefix_tokens);
 
-        let mut tail_tokens = 0;
-        let tail = earlier.iter().rev().take_while(|entry| {
-            let fits = tail_tokens + entry.whole_load().tokens <= savings::HOST_TAIL_TOKENS
-                && !entry.message.header.compaction;
-            tail_tokens += if fits { entry.whole_load().tokens } else { 0 };
-            fits
-        });
-        let tail = &earlier[earlier.len() - tail.count()..];
+        let (tail, tail_tokens) = host_tail(earlier);
         self.unmanaged_tokens = summary_tokens + tail_tokens;
         self.evidence.forget_all_but(tail.iter().map(|entry| &entry.message));
     }
+}
+
+/// The end of a history that the host keeps beside its summary, and its tokens.
+fn host_tail(history: &[Entry]) -> (&[Entry], u32) {
+    let (mut start, mut tokens) = (history.len(), 0);
+    for entry in history.iter().rev().take_while(|entry| !entry.message.header.compaction) {
+        let with_entry = tokens + entry.whole_load().tokens;
+        if with_entry > savings::HOST_TAIL_TOKENS {
+            break;
+        }
+        (start, tokens) = (start - 1, with_entry);
+    }
+    (&history[start..], tokens)
 }
 
 /// What the model wrote in a step.
@@ -196,35 +215,4 @@ fn output_tokens(step: &Entry) -> u32 {
         None => step.part_load(ordinal).body,
     });
     written.map(|load| load.tokens).sum()
-}
-
-/// For each step that reported its usage: our estimate of the history before it, and the reported prompt.
-fn reports(entries: &[Entry]) -> impl Iterator<Item = (u32, u32, &Header)> {
-    let mut estimate = 0;
-    entries.iter().filter_map(move |entry| {
-        let before = estimate;
-        estimate += entry.whole_load().tokens;
-        let header = &entry.message.header;
-        let usage = header.usage.filter(|usage| header.role == Role::Assistant && usage.prompt() > 0)?;
-        Some((before, usage.prompt(), header))
-    })
-}
-
-fn prefix_tokens(entries: &[Entry]) -> u32 {
-    let first = reports(entries).next();
-    first.map_or(USUAL_PREFIX_TOKENS, |(estimate, reported, _)| reported.saturating_sub(estimate).clamp(2_000, 40_000))
-}
-
-fn prediction_error(entries: &[Entry]) -> Option<f64> {
-    let mut errors = Vec::new();
-    for stretch in entries.split_inclusive(|entry| entry.message.header.compaction) {
-        let mut meter = Meter::default();
-        for (estimate, reported, _) in reports(stretch).filter(|(_, _, header)| !header.compaction) {
-            let predicted = meter.scale(USUAL_PREFIX_TOKENS).predict(estimate);
-            errors.push(f64::from(predicted.abs_diff(reported)) / f64::from(reported));
-            meter.observe(estimate, reported);
-        }
-    }
-    errors.sort_by(f64::total_cmp);
-    errors.get(errors.len() / 2).copied()
 }

@@ -112,6 +112,7 @@ impl Insights {
         let mean = |field| share(sum(field) as f64, sessions.len() as f64);
         let days = &visuals.daily_activity;
         let metadata_only_sessions = std::mem::take(&mut coverage.metadata_only);
+        let chosen = sessions.len() as u64 + coverage.unreadable;
         let meta = Meta {
             sessions: sessions.len() as u64,
             messages: sum(|session| session.messages),
@@ -121,8 +122,7 @@ impl Insights {
             friction_rate: mean(|session| (!session.frictions.is_empty()).into()),
             average_session_length: mean(|session| session.messages),
             date_range: days.first().zip(days.last()).map(|(first, last)| [first.date.clone(), last.date.clone()]),
-            export_coverage: 1.0
-                - share(coverage.unreadable as f64, (sessions.len() as u64 + coverage.unreadable) as f64),
+            export_coverage: 1.0 - share(coverage.unreadable as f64, chosen as f64),
             coverage,
         };
         Insights {

@@ -70,7 +70,7 @@ pub struct Saving {
 }
 
 impl Spend {
-    pub fn cache_miss_cost(&self) -> f64 {
+    pub(crate) fn cache_miss_cost(&self) -> f64 {
         self.cache_misses.iter().fold(0.0, |sum, item| sum + item.cost)
     }
 }

@@ -1,7 +1,11 @@
+use jiff::tz::TimeZone;
 use secateur_core::model::Unit;
 use secateur_core::settings::Settings;
 use secateur_core::transcript::{Call, Content, Header, Message, Outcome, Part, Recording, Role, Source, Usage, Verb};
 use secateur_insights::digest::{Cause, Digest};
+use secateur_insights::page;
+use secateur_insights::replay::replay;
+use secateur_insights::report::{Coverage, Insights};
 use secateur_insights::risk::{Level, assess};
 
 const CLAUDE: &str = "anthropic/claude-sonnet-4-6";
@@ -95,4 +99,32 @@ fn each_kind_of_trouble_raises_its_own_risk() {
     assert_eq!(levels(thirty(|i| prompt(i, "我说过不要改迁移文件"))), [Red, Green, Green, Green]);
     assert_eq!(levels(thirty(|i| step(i, [20_000, 0], read("a.rs")))), [Green, Red, Red, Green]);
     assert_eq!(levels(thirty(|i| step(i, [120_000, 0], answer("a")))), [Green, Green, Green, Red]);
+}
+
+fn page_of(recording: &Recording, unreadable: u64) -> String {
+    page::insights(&Insights::new(&[digest(recording)], Coverage { unreadable, ..Coverage::default() }, &TimeZone::UTC))
+}
+
+#[test]
+fn the_page_rounds_the_share_that_was_read_down_and_no_further() {
+    for (unreadable, percent) in [(0, 100), (2, 33), (4, 20), (9, 10)] {
+        assert!(page_of(&with_a_pause(), unreadable).contains(&format!(" {percent}% of the sessions")), "{percent}");
+    }
+}
+
+#[test]
+fn a_directory_may_end_in_a_separator() {
+    let recording = Recording { directory: "/p/".into(), ..with_a_pause() };
+    assert!(digest(&recording).costs[&Unit::Tokens].by_file.contains_key("a.rs"));
+    assert!(!page_of(&recording, 0).contains("unknown"));
+}
+
+#[test]
+fn a_time_out_of_range_stops_neither_a_report_nor_a_replay() {
+    for time in [i64::MIN, i64::MAX] {
+        let mut recording = with_a_pause();
+        recording.messages[2].header.time = Some(time);
+        assert!(page_of(&recording, 0).contains("4 messages"));
+        assert_eq!(replay(&recording, &Settings::default(), None).steps, 3);
+    }
 }

@@ -1,4 +1,5 @@
 use secateur_insights::intake::{Limits, Mode, Section, Task, classify, identify, select};
+use secateur_insights::redact::PATTERNS;
 
 /// The number of prompts in a fixture, and those that get another label than it gives.
 fn mistakes(fixture: &str) -> (usize, Vec<String>) {
@@ -44,6 +45,15 @@ fn identity_names_the_object_and_shows_its_evidence() {
     assert_eq!(identity.evidence, ["src/cart/total.ts", "修复"]);
     let identity = identify("From now on, answer briefly in all my projects");
     assert_eq!([identity.domain, identity.scope, identity.durability], ["preference", "global", "ongoing"]);
+}
+
+#[test]
+fn a_secret_that_straddles_the_end_of_what_is_read_is_not_taken_for_a_name() {
+    let token = PATTERNS.iter().find(|pattern| pattern.name == "github-token").unwrap().sample.concat();
+    for before in 1_450..1_500 {
+        let identity = identify(&format!("{} {token}", "x".repeat(before)));
+        assert_eq!(identity.object_name, None, "{before}");
+    }
 }
 
 #[test]
