@@ -1,6 +1,6 @@
 //! Recorded paths, which may come from another system than this one.
 
-const SEPARATORS: [char; 2] = ['/', '\\'];
+pub const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// The folder, which may be empty, and the last part.
 pub fn split_path(path: &str) -> (&str, &str) {

@@ -6,12 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use secateur_core::model::Unit;
-use secateur_core::text::path_prefix;
+use secateur_core::text::relative;
 use secateur_core::tokens::PartLoad;
 use secateur_core::transcript::{Content, Message, Recording, Role, Source, Usage};
 
 use super::misses::{self, Cause};
 use crate::figures::share;
+use crate::paths::SEPARATORS;
 use crate::prices::Models;
 
 const FIXED: &str = "(system prompt and tools)";
@@ -32,8 +33,7 @@ impl Costs {
         self.by_model.values().sum()
     }
 
-    /// Files go by their paths without `prefix`, as their project knows them.
-    fn charge(&mut self, content: &Content, prefix: &str, cost: f64) {
+    fn charge(&mut self, content: &Content, directory: &str, cost: f64) {
         let name = match content {
             Content::Call(call) => &call.tool,
             Content::Reasoning(_) => REASONING,
@@ -46,7 +46,7 @@ impl Costs {
         add(&mut self.by_tool, name, cost);
         let files = content.call().map_or(&[][..], |call| &call.files);
         for file in files {
-            add(&mut self.by_file, file.strip_prefix(prefix).unwrap_or(file), cost / files.len() as f64);
+            add(&mut self.by_file, relative(directory, file), cost / files.len() as f64);
         }
     }
 }
@@ -73,7 +73,8 @@ fn usage(message: &Message) -> Option<Usage> {
 }
 
 fn share_out(recording: &Recording, copied: usize, models: &Models, unit: Unit) -> Costs {
-    let (mut costs, prefix) = (Costs::default(), path_prefix(&recording.directory));
+    let directory = recording.directory.trim_end_matches(SEPARATORS);
+    let mut costs = Costs::default();
     // What a token has cost that was in every prompt so far, and the parts being carried, with that sum at their start.
     let mut rent = 0.0;
     let mut carried: Vec<(&Content, f64, f64)> = Vec::new();
@@ -81,7 +82,7 @@ fn share_out(recording: &Recording, copied: usize, models: &Models, unit: Unit) 
     let mut fixed_tokens = None;
     let settle = |costs: &mut Costs, carried: &mut Vec<(&Content, f64, f64)>, rent: f64| {
         for (content, tokens, since) in carried.drain(..) {
-            costs.charge(content, &prefix, tokens * (rent - since));
+            costs.charge(content, directory, tokens * (rent - since));
         }
     };
     for (i, message) in recording.messages.iter().enumerate() {
@@ -104,7 +105,7 @@ fn share_out(recording: &Recording, copied: usize, models: &Models, unit: Unit) 
             let shown: f64 = loads.iter().map(|(content, load)| written(message, content, load)).sum();
             let per_token = share(output_cost, shown.max(usage.output.into()));
             for (content, load) in &loads {
-                costs.charge(content, &prefix, per_token * written(message, content, load));
+                costs.charge(content, directory, per_token * written(message, content, load));
             }
             add(&mut costs.by_tool, REASONING, per_token * (f64::from(usage.output) - shown));
         }

@@ -1,7 +1,7 @@
 //! The context panel: budgets, the goal, recent requests, and what can be done about each.
 
 use ratatui::text::Line;
-use secateur_core::text::count;
+use secateur_core::text::{count, name_of};
 use secateur_core::threads::{Status, Thread};
 use secateur_core::transcript::PartId;
 
@@ -131,17 +131,17 @@ fn notices(overview: &Overview) -> Vec<Entry> {
 }
 
 fn thread(thread: &Thread) -> Entry {
-    let name = |status: Status| format!("{status:?}").to_lowercase();
     let (id, title, description, now) =
         (thread.id.to_string(), thread.title.clone(), thread.description.clone(), thread.status);
     let pick = move || {
         let statuses = [Status::Parked, Status::Investigating, Status::Resolved, Status::Deferred];
-        let options = statuses.map(|status| choice(name(status), "", Intent::run(["threads", &id, &name(status)])));
+        let options =
+            statuses.map(|status| choice(name_of(status), "", Intent::run(["threads", &id, &name_of(status)])));
         Dialog::menu(&title, &description, options.into()).starting_at(now as usize)
     };
     Entry {
         line: Line::styled(format!("  {}", thread.title), if now == Status::Resolved { MUTED } else { PLAIN }),
-        right: Line::styled(format!("{} · {:?}", name(now), thread.priority).to_lowercase(), MUTED),
+        right: Line::styled(format!("{} · {}", name_of(now), name_of(thread.priority)), MUTED),
         actions: vec![action(Command::Go, "set status", pick)],
         ..Entry::default()
     }
