@@ -48,7 +48,18 @@ export async function timeCommands(stage: Stage, label: "slash" | "shell") {
   const summary = Math.max(...[...text.matchAll(/\bs(\d+)/g)].map(([, number]) => Number(number)))
   for (const line of [
     ...[`decompress ${summary}`, `recompress ${summary}`],
-    ...["status", "consumers", "stats", "memory", "history", "history --tree", "why", "crop", "crop --auto"],
+    ...[
+      "status",
+      "consumers",
+      "stats",
+      "memory",
+      "history",
+      "history --tree",
+      "why",
+      "requests",
+      "crop",
+      "crop --auto",
+    ],
     ...[`crop ${part(1)} --apply`, "undo", "redo", `restore ${part(1)}`, `pin ${part(2)}`, `unpin ${part(2)}`],
     ...["sweep 2", `purge ${first / TURN + 1}`, "decompress", "recompress", "reset", "now", "recall marker_7"],
     ...["objective Ship", "forget goal", "deref m7.1", "summaries", "guard", "guard --snapshot"],

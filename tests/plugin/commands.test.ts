@@ -311,3 +311,15 @@ test("restoring a folded step by name points to recall", async () => {
   for (const prompt of ["One.", "Two.", "Three.", "Four."]) await agent.turn(prompt, 4)
   expect(await agent.run("restore file2.txt")).toContain("Search those with recall")
 })
+
+test("ContextOS's and Frankencode's slash commands run ours", async () => {
+  const agent = await Agent.afterThreeTurns({ aliases: ["contextos", "frankencode"] })
+  for (const [theirs, ours] of [
+    ["heartbeat-lite", "heartbeat"],
+    ["reset-context", "reset"],
+    ["focus-rewrite-history", "focus --rewrite"],
+    ["snapshot-guard --help", "guard --help"],
+    ["budget-check --help", "budget --help"],
+  ] as const)
+    expect(await agent.run(theirs)).toBe(await agent.run(ours))
+})

@@ -1,14 +1,49 @@
 // The model's `memory` and `context` tools.
 import { describe, expect, test } from "bun:test"
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
 import { Agent, stopAgentsAfterEach } from "./agent.ts"
 import { useScratchHome } from "./home.ts"
+import { opencode2 } from "./hosts.ts"
 
-useScratchHome()
+const home = useScratchHome()
 stopAgentsAfterEach()
 
 const WAITS = { nudges: { min: "99%", max: "100%" }, mode: "guided" }
 
+async function inProject() {
+  const project = join(home(), "project")
+  mkdirSync(project)
+  const agent = await Agent.on(opencode2(undefined, undefined, project))
+  await agent.turn("Fix the parser.", 4)
+  await agent.say("Go on.")
+  return { agent, project }
+}
+
 describe("memory", () => {
+  test("a ref is weighed against its section, and nothing outside the project is read", async () => {
+    const { agent, project } = await inProject()
+    writeFileSync(join(project, "api.md"), `# API\r\n## Limits\r\n${"Ten at most. ".repeat(99)}\r\n## Port\r\n80`)
+    writeFileSync(join(home(), "private.md"), "# Limits")
+    const ref = (page: string, section: string) => agent.memory("ref", { page, section, gist: "What holds there." })
+    expect(await ref("api.md", "limits")).toMatch(/The ref takes \d\d? tokens, and the text that it points to \d{3}\.$/)
+    expect(await ref("api.md", "Port")).toEndWith("so a fact would do better.")
+    expect(await ref("api.md", "Errors")).toEndWith("has no heading of that name.")
+    expect(await ref("new.md", "Errors")).toEndWith("does not exist yet.")
+    for (const page of ["../private.md", join(home(), "private.md")])
+      expect(await ref(page, "Limits")).toEndWith("outside the project, so it was not checked.")
+    expect(await agent.memory("patch", { refs: ["one"] })).toContain("refs went from 6 items to 1")
+  })
+
+  test("a thread's sources are handles, which only their own session is shown", async () => {
+    const agent = await Agent.afterThreeTurns()
+    expect(await agent.memory("park", { title: "Slow", sources: ["m999"] })).toContain("There is no message m999")
+    await agent.memory("park", { title: "Slow", sources: ["read file2.txt", "t2"] })
+    expect(await agent.memory("threads")).toEndWith("Slow, at m2.1 m6..m11")
+    expect(await agent.run("threads 1")).toEndWith(`From session ${agent.chat.id}, at m2.1 m6..m11`)
+    expect(await (await Agent.afterThreeTurns()).memory("threads")).toEndWith("] Slow")
+  })
+
   test("a patch leaves the cached prefix alone, and is in the next checkpoint", async () => {
     const agent = await Agent.afterThreeTurns()
     expect(await agent.memory("read", { key: "goal" })).toBe('"Fix the parser."')
@@ -261,4 +296,44 @@ test("the user is not asked twice about the same steps", async () => {
   expect(await agent.context("hide", "m1.1")).toContain("yet to answer your request to hide m1.1")
   expect(await agent.context("compress", "m8..m10", "More.")).toContain("your request to compress m7..m9")
   expect(await agent.run("approve")).toStartWith("Approved 2 edits.")
+})
+
+describe("summaries and saved parts", () => {
+  test("the files that a summary leaves out are named after it, until the ledger has them", async () => {
+    const agent = await Agent.start(WAITS)
+    await agent.say("Fix the parser.")
+    for (const path of ["/p/src/lexer.ts", "/p/src/parser.ts"]) await agent.read(200, { tool: "edit", path })
+    await agent.turn("Go on.", 6)
+    await agent.say("Next.")
+    await agent.context("compress", "m1..m2", "Fixed parser.ts.")
+    await agent.run("pin m4.1")
+    await agent.request()
+    expect(agent.checkpoint).toContain('> Fixed parser.ts.\nThose steps also changed "src/lexer.ts"\n')
+    await agent.turn("More.", 12)
+    expect(await agent.run("now")).toStartWith("The next request is folded")
+    await agent.say("Next.")
+    expect(agent.checkpoint.match(/lexer\.ts.*/g)).toEqual(["lexer.ts edited m1.1"])
+  })
+
+  test("with a least share set, a thin summary is refused, and one of the length named is taken", async () => {
+    const agent = await Agent.afterThreeTurns({ ...WAITS, edits: { minSummaryShare: 0.02 } })
+    const words = Number((await agent.context("compress", "m1..m4", "Done.")).match(/at least (\d+) words/)?.[1])
+    expect(await agent.context("compress", "m1..m4", "read the parser again ".repeat(words / 4 + 1))).toStartWith(
+      "Queued",
+    )
+  })
+
+  test("save writes folded parts exactly, keeps 20 files, and goes with an erased turn", async () => {
+    const { agent, project } = await inProject()
+    await agent.untilRewrite()
+    const folder = join(project, ".secateur", "saved", agent.chat.id)
+    expect(await agent.context("save", "m1.1")).toBe(`Saved m1.1 to ${join(folder, "m1.1.txt")}: 201 lines.`)
+    expect(readFileSync(join(folder, "m1.1.txt"), "utf8")).toBe(`content 1.\n${"some words here\n".repeat(200)}`)
+    await agent.context("save", "t1")
+    expect(readFileSync(join(folder, "m0..m5.txt"), "utf8").match(/^content \d/gm)).toHaveLength(4)
+    for (let n = 2; n < 24; n++) await agent.context("save", `m${n}`)
+    expect(readdirSync(folder)).toHaveLength(20)
+    await agent.run("purge t1 --forever", true)
+    expect(existsSync(folder)).toBe(false)
+  })
 })

@@ -41,6 +41,8 @@ pub enum Action {
     },
     /// The view grew by a nudge. Like a rewrite, it has a [`Snapshot`].
     Nudge,
+    /// The view grew by the loop guard's note, in the same way.
+    Redirect,
 
     /// A node of the edit graph. Its edits are undone together.
     Edit {
@@ -246,7 +248,7 @@ pub fn current_rewrite(journal: &[Operation]) -> Option<&Operation> {
             }
             _ => {}
         }
-        matches!(operation.action, Action::Rewrite(_) | Action::Nudge)
+        matches!(operation.action, Action::Rewrite(_) | Action::Nudge | Action::Redirect)
             && operation.seq < before_seq
             && operation.anchor <= before_message
     })

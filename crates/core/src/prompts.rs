@@ -15,6 +15,7 @@ pub const DEFAULTS: &[(&str, &str)] = defaults![
     "checkpoint",
     "nudge",
     "nudge-strong",
+    "loop",
     "compaction",
     "compress",
     "classify",
@@ -36,12 +37,13 @@ impl Prompts {
     }
 
     /// Fills each `{name}` in one pass, so that a value cannot bring in another.
-    pub fn fill(&self, name: &str, values: &[(&str, &str)]) -> String {
+    pub fn fill(&self, name: &str, values: &[(&str, impl AsRef<str>)]) -> String {
         let mut pieces = self.get(name).split('{');
         let mut text = pieces.next().unwrap_or("").to_owned();
         for piece in pieces {
-            let filled =
-                values.iter().find_map(|(key, value)| Some([*value, piece.strip_prefix(key)?.strip_prefix('}')?]));
+            let filled = values
+                .iter()
+                .find_map(|(key, value)| Some([value.as_ref(), piece.strip_prefix(key)?.strip_prefix('}')?]));
             text.extend(filled.unwrap_or(["{", piece]));
         }
         text

@@ -9,7 +9,7 @@ use crate::session::{Miss, Sent};
 use crate::transcript::Usage;
 
 /// What the hosts keep of a history that they compact: a summary and a tail.
-const HOST_SUMMARY_TOKENS: u32 = 1_500;
+pub const HOST_SUMMARY_TOKENS: u32 = 1_500;
 pub const HOST_TAIL_TOKENS: u32 = 15_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]

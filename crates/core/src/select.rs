@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::edits::range_handle;
 use crate::recall::{Handle, Target};
 use crate::session::Session;
 use crate::text::excerpt;
@@ -12,6 +13,17 @@ pub enum Selection {
     Part(PartId),
     Messages(Range<u32>),
     Summary(u32),
+}
+
+/// Its handle.
+impl std::fmt::Display for Selection {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Selection::Part(part) => write!(f, "{part}"),
+            Selection::Messages(messages) => f.write_str(&range_handle(messages)),
+            Selection::Summary(number) => write!(f, "s{number}"),
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

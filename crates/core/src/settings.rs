@@ -64,6 +64,9 @@ sections! {
         /// A step whose calls all failed is folded into a line that keeps the error.
         failures: Strategy = Strategy::default(),
         nudges: Nudges = Nudges::default(),
+        /// Tell the model to change course once a call has failed this many times in a row, in one turn and with the
+        /// same error. Below 2, it is never told.
+        loop_guard: u32 = 3,
         tools: Tools = Tools::default(),
         /// Manage subagents' sessions too.
         subagents: bool = true,
@@ -79,7 +82,7 @@ sections! {
         keys: BTreeMap<String, String> = BTreeMap::new(),
         /// Rules that a session starts with as its constraints, which open every checkpoint.
         constraints: Vec<String> = Vec::new(),
-        /// Other tools' slash commands that work as `/context` does, with their old subcommands.
+        /// The tools whose slash commands go on working, under their old names.
         aliases: Vec<Alias> = Vec::new(),
         /// Log each decision, without any transcript text, to `debug.log` in the data directory.
         debug: bool = false,
@@ -115,6 +118,9 @@ sections! {
         /// The largest share of the history's tokens that it may hide without a summary.
         #[schemars(range(min = 0.0, max = 1.0))]
         max_hidden_share: f64 = 0.7,
+        /// A summary is refused if it has less than this share of the tokens that it stands for.
+        #[schemars(range(min = 0.0, max = 0.5))]
+        min_summary_share: f64 = 0.0,
     }
 
     pub struct Strategy {
@@ -230,11 +236,13 @@ choices! {
         Never,
     }
 
-    /// The slash command of ACP, DCP or context-tree.
+    /// A tool whose slash commands go on working.
     pub enum Alias {
         Acp,
         Dcp,
         Ctree,
+        Contextos,
+        Frankencode,
     }
 
     /// How a nudge between the two limits is worded.

@@ -158,6 +158,7 @@ impl State {
                 self.jobs.clear();
             }
             Action::Rewrite(_)
+            | Action::Redirect
             | Action::Branch(_)
             | Action::Land { .. }
             | Action::Retire { .. }

@@ -20,7 +20,7 @@ pub fn path_prefix(directory: &str) -> String {
 
 /// `path` from `directory` on, if it lies inside. On Windows, a model may write either separator.
 pub fn relative<'a>(directory: &str, path: &'a str) -> &'a str {
-    let below = path.strip_prefix(directory).filter(|_| !directory.is_empty());
+    let below = path.strip_prefix(directory.trim_end_matches(['/', '\\'])).filter(|_| !directory.is_empty());
     below.and_then(|below| below.strip_prefix(['/', '\\'])).unwrap_or(path)
 }
 
@@ -86,6 +86,12 @@ pub fn terminal_safe(text: &str) -> String {
         .collect()
 }
 
+/// For the start of a sentence.
+pub fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// `1234567` as `1,234,567`.
 pub fn thousands(n: impl Into<i128>) -> String {
     let n = n.into();
@@ -120,6 +126,14 @@ mod tests {
     fn cuts_fall_between_characters() {
         assert_eq!((head("日本語", 4), tail("日本語", 4)), ("日", "語"));
         assert_eq!(inline("日本語 text", 2), "日本…");
+    }
+
+    #[test]
+    fn a_path_is_relative_only_to_a_directory_that_holds_it() {
+        assert_eq!(
+            ["/p", "/p/", "/", "/pp", ""].map(|directory| relative(directory, "/p/a")),
+            ["a", "a", "p/a", "/p/a", "/p/a"]
+        );
     }
 
     #[test]

@@ -17,6 +17,9 @@ pub struct Thread {
     pub status: Status,
     /// The session that it came up in.
     pub session: String,
+    /// Handles of that session.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -63,8 +66,18 @@ impl Thread {
         self.heading() + &details.map(|detail| format!(" - {}", inline(&detail, 200))).collect::<String>()
     }
 
+    /// `line`, with the sources if they are handles of `session`.
+    pub fn line_for(&self, session: &str) -> String {
+        self.line() + &if self.session == session { self.at_sources() } else { String::new() }
+    }
+
+    fn at_sources(&self) -> String {
+        if self.sources.is_empty() { String::new() } else { format!(", at {}", self.sources.join(" ")) }
+    }
+
     pub fn in_full(&self) -> String {
-        let details = [("", &self.description), ("Files: ", &self.files.join(", ")), ("From session ", &self.session)];
+        let origin = self.session.clone() + &self.at_sources();
+        let details = [("", &self.description), ("Files: ", &self.files.join(", ")), ("From session ", &origin)];
         let details = details.iter().filter(|(_, text)| !text.is_empty());
         self.heading() + &details.map(|(name, text)| format!("\n{name}{}", terminal_safe(text))).collect::<String>()
     }

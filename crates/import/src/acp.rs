@@ -23,6 +23,7 @@ const RULES: &[Rule] = &[
     ("debug", "false", Key("debug")),
     ("pruneNotification", "\"detailed\"", Key("notices")),
     ("pruneNotificationType", "\"chat\"", Nothing("notices are always toasts")),
+    ("qualityGate.enabled", "false", Converted("edits.minSummaryShare", |on| (on == true).then(|| json!(0.01)))),
     ("commands.enabled", "true", Nothing("commands cost nothing, so they are always on")),
     ("commands.protectedTools", "", Key("protect.tools")),
     ("manualMode.enabled", "false", Converted("mode", |on| (on == true).then(|| json!("manual")))),

@@ -44,6 +44,7 @@ pub fn read(search: &mut Search) {
         }
         read_core_memory(search, &root.join("memory").join("core.md"), &directory);
     }
+    search.keep_prefixes(&["contextos"]);
 }
 
 fn read_core_memory(search: &mut Search, file: &Path, directory: &Path) {

@@ -72,4 +72,5 @@ pub fn read(search: &mut Search) {
         let layer = search.layer_of(file);
         settings::map(search, file, &layer, &theirs, RULES);
     }
+    search.keep_prefixes(&["frankencode"]);
 }

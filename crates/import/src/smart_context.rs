@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::Carried;
 use crate::search::Search;
-use crate::settings::Becomes::{Key, Nothing};
+use crate::settings::Becomes::{Converted, Key, Nothing};
 use crate::settings::{self, Rule};
 
 const ARCHIVE: settings::Becomes = Nothing("Secateur's archive keeps everything");
@@ -23,6 +23,7 @@ const RULES: &[Rule] = &[
     ("workingTokens", "20000", Key("windowTokens")),
     ("parentArchive", "true", Key("parentArchive")),
     ("subagents", "true", Key("subagents")),
+    ("loopGuard", "true", Converted("loopGuard", |on| (on == false).then(|| json!(0)))),
     ("sidebar", "true", Key("sidebar")),
     ("debug", "false", Key("debug")),
     ("defaultProfile", "\"\"", Key("defaultProfile")),

@@ -81,6 +81,10 @@ impl Models {
         }
     }
 
+    pub fn set_window(&mut self, window: u32) {
+        self.by_name.values_mut().chain([&mut self.otherwise]).for_each(|model| model.window = window);
+    }
+
     pub fn of(&self, header: &Header) -> &Model {
         header.model.as_ref().and_then(|name| self.by_name.get(name)).unwrap_or(&self.otherwise)
     }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use fastrand::Rng;
+use secateur_core::text::capitalised;
 use secateur_core::transcript::{Call, Content, Header, Message, Millis, Outcome, Part, Recording, Role, Source, Verb};
 use serde_json::{Value, json};
 
@@ -60,7 +61,7 @@ struct Function {
 }
 
 fn function(module: &str, rng: &mut Rng) -> Function {
-    let capital = module[..1].to_uppercase() + &module[1..];
+    let capital = capitalised(module);
     let noun = NOUNS[rng.usize(..NOUNS.len())];
     let name = format!("{}{capital}{noun}", VERBS[rng.usize(..VERBS.len())]);
     let mut code = format!("export async function {name}(db: Database, id: string) {{\n");

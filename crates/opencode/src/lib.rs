@@ -8,6 +8,7 @@ mod native;
 pub mod patch;
 pub mod refusal;
 pub mod system;
+mod times;
 mod tools;
 mod usage;
 mod v1;

@@ -74,9 +74,23 @@ pub fn host_text(text: &str) -> Source {
     }
 }
 
-/// What a text is that stands where the user's words do. A skill's slash command expands there.
+/// What a text is that stands where the user's words do. A skill's slash command expands there, and other plugins
+/// post their notices there.
 pub fn prompt_text(text: &str) -> Source {
-    if is_skill(text) { Source::Instruction } else { Source::User }
+    match text {
+        _ if is_skill(text) => Source::Instruction,
+        _ if is_injected(text) => Source::Reminder,
+        _ => Source::User,
+    }
+}
+
+/// Only a whole text counts. A plugin also puts directives before a user's words, and marks a subagent's task as its own.
+fn is_injected(text: &str) -> bool {
+    let text = text.trim().trim_end_matches("<!-- OMO_INTERNAL_INITIATOR -->").trim_end();
+    let reminder = text.strip_prefix("<system-reminder>").and_then(|rest| rest.split_once("</system-reminder>"));
+    let directive = text.strip_prefix("[SYSTEM DIRECTIVE: ").and_then(|rest| rest.split_once(']'));
+    reminder.is_some_and(|(_, after)| after.is_empty())
+        || directive.is_some_and(|(name, _)| name.ends_with(" CONTINUATION"))
 }
 
 fn is_skill(text: &str) -> bool {
@@ -90,6 +104,25 @@ mod tests {
     fn read(tool: &str, input: &str) -> (Verb, String, Vec<String>) {
         let call = call(tool, Some(serde_json::from_str(input).unwrap()));
         (call.verb, call.subject, call.files)
+    }
+
+    #[test]
+    fn only_a_text_that_is_all_a_plugin_s_notice_is_not_the_user_s() {
+        let (notice, mark) =
+            ("<system-reminder>\nA task has ended.\n</system-reminder>", "\n<!-- OMO_INTERNAL_INITIATOR -->");
+        for text in
+            [notice, &format!("{notice}{mark}"), "[SYSTEM DIRECTIVE: OH-MY-OPENCODE - TODO CONTINUATION]\nGo on."]
+        {
+            assert_eq!(prompt_text(text), Source::Reminder, "{text}");
+        }
+        for text in [
+            &format!("{notice}\nNever push."),
+            &format!("{notice}\nNever push.\n{notice}"),
+            &format!("Find the parser.{mark}"),
+            "[SYSTEM DIRECTIVE: OH-MY-OPENCODE - SINGLE TASK ONLY]\nFind the parser.",
+        ] {
+            assert_eq!(prompt_text(text), Source::User, "{text}");
+        }
     }
 
     #[test]

@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::native::Native;
+use crate::times::Time;
 use crate::usage::Tokens;
 use crate::{INTERRUPTED, Stored, tools};
 
@@ -41,12 +42,6 @@ pub struct Info<'a> {
     summary: Option<&'a RawValue>,
     finish: Option<String>,
     error: Option<Value>,
-}
-
-#[derive(Default, Deserialize)]
-struct Time {
-    created: Option<f64>,
-    completed: Option<f64>,
 }
 
 #[derive(Default, Deserialize)]

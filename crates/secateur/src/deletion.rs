@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::imported::waiting::Waiting;
 use crate::patch_files::PatchFiles;
 use crate::place::host_database;
-use crate::survival;
+use crate::{survival, tools};
 
 /// Each is a list of the host's ids.
 #[derive(Default, Serialize)]
@@ -79,6 +79,7 @@ pub fn sweep(paths: &Paths, store: &Store, unlisted_too: bool) -> Result<Swept> 
 pub fn erase_files(paths: &Paths, row: &SessionRow) -> Result<()> {
     PatchFiles::new(&paths.data_dir()).remove(&row.alias)?;
     Waiting::of(paths, &row.alias).map_or(Ok(()), Waiting::clear)?;
+    tools::erase_saved(row)?;
     survival::erase(paths, row)
 }
 

@@ -73,6 +73,20 @@ impl Folder {
         }
     }
 
+    /// The files whose names start with `prefix`, the last written first.
+    pub fn newest_first(&self, prefix: &str) -> Vec<String> {
+        let entries = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let dated = entries
+            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.file_name().into_string().ok()?)));
+        let mut files: Vec<_> = dated.filter(|(_, name)| name.starts_with(prefix)).collect();
+        files.sort();
+        files.into_iter().rev().map(|(_, name)| name).collect()
+    }
+
+    pub fn keep_newest(&self, prefix: &str, most: usize) -> Result<()> {
+        self.newest_first(prefix).iter().skip(most).try_for_each(|name| self.remove(name))
+    }
+
     fn child(&self, name: &str) -> Result<PathBuf> {
         ensure!(Path::new(name).file_name() == Some(name.as_ref()), "{name} is not a plain file name");
         Ok(self.0.join(name))

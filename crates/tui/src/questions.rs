@@ -2,7 +2,7 @@
 
 use secateur_core::branch::Status;
 use secateur_core::settings::BASE_PROFILE;
-use secateur_core::text::count;
+use secateur_core::text::{capitalised, count};
 
 use crate::dialog::{Dialog, Next, choice};
 use crate::intent::{Intent, Move};
@@ -15,7 +15,7 @@ const PROMISE: &str = "No transcript is rewritten, and undo takes it back.";
 
 /// Before a move that leaves something behind on the branch called `from`.
 pub fn jump(to: Move, what: &str, from: &str, offers_summary: bool) -> Dialog {
-    let title = what[..1].to_uppercase() + &what[1..];
+    let title = capitalised(what);
     let lead = format!("{} stay behind on {from}.", to.leaves);
     if !offers_summary {
         return Dialog::confirm(title, lead, "Go", Intent::Move(to));

@@ -14,13 +14,13 @@ const CLOSING_TAG: &str = "</secateur-checkpoint>";
 /// For the tags, the headings and the lines that say what was left out.
 const FRAME_TOKENS: u32 = 150;
 
-/// Empty when there is nothing to say. Only what precedes `plan_upto` bears on it, so it is stable between folds.
+/// Empty when there is nothing to say. Only what precedes the end of `plan` bears on it, so it is stable between folds.
 pub fn render(
     session: &Session,
     request: &Request,
     ledger: &Ledger,
     view: &View,
-    plan_upto: u32,
+    plan: &View,
     budget: &CheckpointBudget,
 ) -> String {
     let edits = &session.state().edits;
@@ -28,9 +28,9 @@ pub fn render(
         constraints(session),
         memory(session, request, budget),
         records::section(session, view, budget),
-        summaries::section(edits, view, session.live(), budget.summaries),
+        summaries::section(session, request.directory, plan, view, budget.summaries),
     ];
-    let recorded = ledger.sections(session.live(), view, plan_upto, edits, budget, request.directory);
+    let recorded = ledger.sections(session.live(), view, plan.upto, edits, budget, request.directory);
     let sections = sections.into_iter().chain(recorded).filter(|(_, body)| !body.is_empty());
     let body: String = sections.map(|(heading, body)| format!("\n## {heading}\n{body}")).collect();
     if body.is_empty() && ledger.folded_steps == 0 && view.checkpoint_is_needless(session.live()) {
@@ -62,7 +62,8 @@ pub(crate) fn reserve(
     staying: [Option<u32>; 2],
 ) -> Load {
     let everything_folded = View { upto: u32::MAX, ..View::default() };
-    let summaries = summaries::section(&session.state().edits, &everything_folded, session.live(), budget.summaries);
+    let summaries =
+        summaries::section(session, request.directory, &everything_folded, &everything_folded, budget.summaries);
     let texts =
         [request.settings.prompts.get("checkpoint"), &memory(session, request, budget).1, &summaries.1].map(estimate);
     let tokens = FRAME_TOKENS

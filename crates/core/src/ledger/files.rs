@@ -67,7 +67,7 @@ impl<'a> FileList<'a> {
         events.sort();
         events.dedup();
         let mut text: String = events.into_iter().filter_map(|(id, verb)| Some(format!(" {verb} {}", id?))).collect();
-        if self.copies.get(path).is_some_and(|copy| Some(*copy) < file.written.max(file.edited)) {
+        if self.copies.get(path).is_some_and(|copy| Some(*copy) < file.last_change()) {
             text += " (so what is shown of it below is out of date)";
         }
         text

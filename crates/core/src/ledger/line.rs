@@ -26,6 +26,8 @@ static ERROR: LazyLock<Regex> = LazyLock::new(|| {
 static TALLY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)\d+ (?:tests? )?(?:pass|fail)|(?:passed|failed|failures): *\d").unwrap());
 
+static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)[\d.]+ ?m?s\b|\d+:\d\d:[\d.]+").unwrap());
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     pub id: PartId,
@@ -39,30 +41,38 @@ pub struct Line {
 impl Line {
     /// `None` for a part that the agent would not look for later.
     pub fn new(id: PartId, content: &Content, names: Vec<String>) -> Option<Line> {
-        let (label, subject, (status, excerpts)) = match content {
-            Content::Call(call)
-                if matches!(call.verb, Verb::OpenTodos | Verb::CloseTodos | Verb::Recall | Verb::Steer) =>
-            {
-                return None;
-            }
-            Content::Call(call) => (call.tool.as_str(), Some(inline(&call.subject, STORED_CHARS)), outcome(call)),
-            Content::Text(Source::Assistant, note) if !note.trim().is_empty() => {
-                ("you noted", None, (None, vec![note.as_str()]))
-            }
-            Content::Text(Source::Output, output) => ("attached", None, (None, vec![output.as_str()])),
-            Content::Text(Source::Instruction, text) => ("instructions", None, (None, vec![text.as_str()])),
-            Content::Media(media) => ("attached", None, (None, vec![media.name.as_deref().unwrap_or(&media.mime)])),
+        let (label, excerpt) = match content {
+            Content::Call(call) => return Some(Line { names, ..Line::of_call(id, call)? }),
+            Content::Text(Source::Assistant, note) if !note.trim().is_empty() => ("you noted", note.as_str()),
+            Content::Text(Source::Output, output) => ("attached", output.as_str()),
+            Content::Text(Source::Instruction, text) => ("instructions", text.as_str()),
+            Content::Media(media) => ("attached", media.name.as_deref().unwrap_or(&media.mime)),
             _ => return None,
         };
-        let stored = |text: &str| inline(&without_colours(head(text, 8 * STORED_CHARS)), STORED_CHARS);
+        Some(Line { id, label: label.to_owned(), subject: None, status: None, excerpts: vec![stored(excerpt)], names })
+    }
+
+    pub fn of_call(id: PartId, call: &Call) -> Option<Line> {
+        if matches!(call.verb, Verb::OpenTodos | Verb::CloseTodos | Verb::Recall | Verb::Steer) {
+            return None;
+        }
+        let (label, subject) = (inline(&call.tool, 40), Some(inline(&call.subject, STORED_CHARS)));
+        let (status, excerpts) = outcome(call);
         Some(Line {
             id,
-            label: inline(label, 40),
+            label,
             subject,
             status,
             excerpts: excerpts.into_iter().map(stored).collect(),
-            names,
+            names: Vec::new(),
         })
+    }
+
+    /// Whether both have the same status, error and tally, however long each took.
+    pub fn ends_like(&self, other: &Line) -> bool {
+        let timeless =
+            |line: &Line| line.excerpts.iter().map(|text| TIME.replace_all(text, "").into_owned()).collect::<Vec<_>>();
+        self.status == other.status && timeless(self) == timeless(other)
     }
 
     /// Of lines that agree in this, only the newest is shown.
@@ -82,6 +92,10 @@ impl Line {
         text.extend(self.status.iter().cloned().chain(excerpts).map(|piece| format!(" {piece}")));
         text
     }
+}
+
+fn stored(text: &str) -> String {
+    inline(&without_colours(head(text, 8 * STORED_CHARS)), STORED_CHARS)
 }
 
 pub fn is_test(call: &Call) -> bool {

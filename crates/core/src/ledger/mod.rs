@@ -1,5 +1,6 @@
 //! The bounded record of what has been folded, from which the checkpoint is written.
 
+mod failures;
 mod files;
 mod line;
 mod render;
@@ -70,11 +71,15 @@ struct FileRecord {
 
 impl FileRecord {
     fn last_touch(&self) -> Option<PartId> {
-        self.read.max(self.written).max(self.edited)
+        self.read.max(self.last_change())
+    }
+
+    fn last_change(&self) -> Option<PartId> {
+        self.written.max(self.edited)
     }
 
     fn is_changed(&self) -> bool {
-        self.written.or(self.edited).is_some()
+        self.last_change().is_some()
     }
 }
 

@@ -110,13 +110,13 @@ fn mend_order(kept: &mut BTreeMap<u32, Covers>, live: &Live) {
     }
 }
 
-/// Makes `view` ready to send. `plan_upto` is where the plan behind it ends.
+/// Makes `view` ready to send.
 pub fn finish(
     mut view: View,
     session: &Session,
     request: &Request,
     ledger: &Ledger,
-    plan_upto: u32,
+    plan: &View,
     budget: &CheckpointBudget,
 ) -> View {
     let live = session.live();
@@ -128,7 +128,7 @@ pub fn finish(
             live[number].shown(covers).next().is_some()
         });
     }
-    view.checkpoint = checkpoint::render(session, request, ledger, &view, plan_upto, budget);
+    view.checkpoint = checkpoint::render(session, request, ledger, &view, plan, budget);
     checkpoint::records::attach(session, &mut view, budget);
     let first_step = view.kept.keys().find(|number| live[number].message.is_step());
     let opening = session.turn(1).map(|turn| turn.start);

@@ -5,12 +5,15 @@ mod compose;
 mod draft;
 mod fold;
 mod gate;
+mod loop_guard;
 mod nudge;
+mod rider;
 mod sweeper;
 mod tidy;
 mod working_set;
 
 pub use budget::Budget;
+pub use loop_guard::redirect;
 pub use nudge::{compressible, nudge};
 pub use sweeper::sweep;
 
@@ -189,7 +192,7 @@ fn completed(session: &Session, request: &Request, depth: Depth, (plan, appetite
     }
     let finished = |limit: Option<&dyn Fn(Claim) -> Load>| {
         let view = compose::edited(session, &next.plan, limit);
-        compose::finish(view, session, request, &next.ledger, next.plan.upto, &next.budget.unwrap_or(budget.checkpoint))
+        compose::finish(view, session, request, &next.ledger, &next.plan, &next.budget.unwrap_or(budget.checkpoint))
     };
     let mut view = finished(None);
     if depth == Depth::Fold && !view.load(live).fits(budget.soft) && !session.state().edits.claims().is_empty() {

@@ -1,7 +1,8 @@
-//! Asks the model to summarise. A nudge rides on the newest part, which has not been sent, so the cache lasts.
+//! Asks the model to summarise.
 
 use std::ops::Range;
 
+use super::rider;
 use crate::edits::range_handle;
 use crate::guard::Guard;
 use crate::journal::Snapshot;
@@ -10,7 +11,6 @@ use crate::session::{Request, Session};
 use crate::settings::{Force, Mode, Settings};
 use crate::text::{count, excerpt, thousands};
 use crate::tools;
-use crate::view::StandIn;
 
 /// A smaller range is not worth a step.
 const MIN_TOKENS: u32 = 2_000;
@@ -87,20 +87,7 @@ pub fn nudge(session: &Session, request: &Request) -> Option<Snapshot> {
         ],
     );
 
-    let mut next = snapshot.clone();
-    let view = &mut next.view;
-    view.kept.extend(
-        live.range(view.upto..)
-            .filter(|(_, entry)| entry.message.is_spoken())
-            .map(|(number, _)| (*number, Default::default())),
-    );
-    view.upto = session.length();
-    let covers = view.kept.get_mut(&newest)?;
-    let carrier =
-        entry.shown(covers).filter(|part| part.content.takes_stub() && part.content.media().is_empty()).last()?;
-    let (ordinal, carried) = (carrier.ordinal, format!("{}\n\n[secateur: {text}]", carrier.body()));
-    covers.insert(ordinal, StandIn::Stub(carried));
-    Some(next)
+    rider::carrying(session, &text)
 }
 
 /// The prompt sizes between which the model is nudged.

@@ -5,6 +5,7 @@ mod charts;
 use askama::Template;
 use secateur_core::model::Unit;
 use secateur_core::text;
+use secateur_core::text::capitalised;
 
 use crate::digest::Summary;
 use crate::figures::{self, brief_amount, share};
@@ -73,12 +74,6 @@ fn percent_read(meta: &Meta) -> u128 {
 
 fn cost_of(session: &Summary) -> String {
     session.cost.iter().map(|(unit, cost)| brief_amount(*cost, *unit)).collect::<Vec<_>>().join(" + ")
-}
-
-/// For the start of a sentence.
-fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// `tool_failure` as `tool failure`.

@@ -17,10 +17,11 @@ use secateur_core::view::Entry;
 use serde::Serialize;
 
 use crate::prices::Models;
-pub use crate::prices::PriceList;
 use cache::Cache;
 use evidence::Evidence;
 use reported::{prediction_error, prefix_tokens};
+
+pub use crate::prices::PriceList;
 
 const REREAD_OUTPUT_TOKENS: u32 = 120;
 /// A recorded compaction would still have happened if the prompt was this close to what caused it.
@@ -44,12 +45,30 @@ pub struct Estimate {
     pub prediction_error: Option<f64>,
 }
 
-/// `prices` replaces the recorded models.
-pub fn replay(recording: &Recording, settings: &Settings, prices: Option<PriceList>) -> Estimate {
-    let models = Models::new(recording, settings, prices);
+/// What replaces the recorded circumstances.
+#[derive(Clone, Copy, Default)]
+pub struct Terms {
+    pub prices: Option<PriceList>,
+    pub compaction: Option<Compaction>,
+}
+
+/// A host that compacts by these sizes, in tokens, and not where the recording did.
+#[derive(Clone, Copy, Serialize)]
+pub struct Compaction {
+    pub window: u32,
+    pub kept: u32,
+    pub summary: u32,
+}
+
+pub fn replay(recording: &Recording, settings: &Settings, Terms { prices, compaction }: Terms) -> Estimate {
+    let mut models = Models::new(recording, settings, prices);
+    if let Some(Compaction { window, .. }) = compaction {
+        models.set_window(window);
+    }
     let entries: Vec<_> = recording.messages.iter().cloned().map(Entry::new).collect();
     let mut run = Run {
         settings,
+        compaction,
         prefix_tokens: prefix_tokens(&entries),
         overhead_tokens: secateur_core::tools::overhead_tokens(settings),
         now: 0,
@@ -100,6 +119,7 @@ pub fn listed_model(prices: PriceList, settings: &Settings) -> Model {
 
 struct Run<'a> {
     settings: &'a Settings,
+    compaction: Option<Compaction>,
     /// The host's system prompt and tools.
     prefix_tokens: u32,
     overhead_tokens: u32,
@@ -141,6 +161,13 @@ impl<'a> Run<'a> {
             self.push(reread);
             usage = self.request(model);
         }
+        if let Some(Compaction { window, kept, summary }) = self.compaction
+            && self.prefix_tokens + self.unmanaged_tokens > window
+            && self.unmanaged_tokens > kept + summary
+        {
+            self.unmanaged.compact(model, self.unmanaged_tokens, summary, self.prefix_tokens);
+            self.unmanaged_tokens = kept + summary;
+        }
         self.unmanaged.request(model, self.now, self.prefix_tokens + self.unmanaged_tokens);
         let output = output_tokens(step);
         self.managed.output(model, output);
@@ -180,6 +207,11 @@ impl<'a> Run<'a> {
     /// `history` ends with the host's summary.
     fn compact(&mut self, history: &'a [Entry], model: &Model) {
         let Some((summary, earlier)) = history.split_last() else { return };
+        let (tail, tail_tokens) = host_tail(earlier);
+        self.evidence.forget_all_but(tail.iter().map(|entry| &entry.message));
+        if self.compaction.is_some() {
+            return;
+        }
         let summary_tokens = summary.whole_load().tokens;
         let managed_tokens = self.session.snapshot().view.load(self.session.live()).tokens;
         let prompt = |history_tokens: u32| f64::from(self.prefix_tokens + history_tokens);
@@ -189,9 +221,7 @@ impl<'a> Run<'a> {
         }
         self.unmanaged.compact(model, self.unmanaged_tokens, summary_tokens, self.prefix_tokens);
 
-        let (tail, tail_tokens) = host_tail(earlier);
         self.unmanaged_tokens = summary_tokens + tail_tokens;
-        self.evidence.forget_all_but(tail.iter().map(|entry| &entry.message));
     }
 }
 

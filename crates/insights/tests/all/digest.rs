@@ -125,6 +125,6 @@ fn a_time_out_of_range_stops_neither_a_report_nor_a_replay() {
         let mut recording = with_a_pause();
         recording.messages[2].header.time = Some(time);
         assert!(page_of(&recording, 0).contains("4 messages"));
-        assert_eq!(replay(&recording, &Settings::default(), None).steps, 3);
+        assert_eq!(replay(&recording, &Settings::default(), Default::default()).steps, 3);
     }
 }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Piece, ToolError, with_result};
+use crate::times::Time;
 use crate::usage::Tokens;
 use crate::{INTERRUPTED, Stored, tools};
 
@@ -28,12 +29,6 @@ pub struct Row<'a> {
     agent: Option<String>,
     #[serde(borrow)]
     pub content: Vec<RowPart<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-struct Time {
-    created: Option<f64>,
-    completed: Option<f64>,
 }
 
 #[derive(Deserialize)]

@@ -18,7 +18,7 @@ pub fn btw(desk: &Desk, question: &str, given: Given) -> Result<Outcome> {
             let prompt = desk
                 .settings
                 .prompts
-                .fill("btw", &[("transcript", &transcript(desk, 0..u32::MAX, true)), ("question", question)]);
+                .fill("btw", &[("transcript", transcript(desk, 0..u32::MAX, true).as_str()), ("question", question)]);
             // A side question deserves the model that the user chose.
             Ok(Outcome::Draft { prompt, model: desk.model.name.clone(), line: format!("btw -- {question}") })
         }

@@ -48,8 +48,7 @@ pub fn compress(desk: &mut Desk, args: &CompressArgs, given: Given) -> Result<Ou
             ("focus", focus.as_ref().map_or(String::new(), |focus| format!("The user asks you to focus on: {focus}"))),
             ("transcript", transcript(desk, range.clone(), false)),
         ];
-        let prompt =
-            desk.settings.prompts.fill("compress", &values.each_ref().map(|(name, value)| (*name, value.as_str())));
+        let prompt = desk.settings.prompts.fill("compress", &values);
         return Ok(Outcome::Draft {
             prompt,
             model: helper_model(desk),

@@ -124,27 +124,7 @@ pub fn focus(desk: &mut Desk, args: &FocusArgs, given: Given) -> Result<Outcome>
     };
     let verdicts = verdicts(desk, draft)?;
     let edits = focus_edits(desk, &verdicts, args.rewrite);
-    let marked = desk
-        .session
-        .state()
-        .edits
-        .marks
-        .values()
-        .filter(|mark| mark.kind == MarkKind::SideThread)
-        .map(|mark| (&mark.reason, &mark.reason));
-    let topics = verdicts
-        .iter()
-        .filter(|verdict| verdict.class != Class::Main)
-        .map(|verdict| (&verdict.topic, &verdict.gist))
-        .chain(marked);
-    let mut threads = desk.store.threads(&desk.project)?;
-    let known = threads.len();
-    for (title, description) in topics.map(|(title, description)| (inline(title, 120), inline(description, 1_000))) {
-        if !title.is_empty() && threads.iter().all(|thread| !thread.title.eq_ignore_ascii_case(&title)) {
-            threads.push(Thread { title, description, session: desk.row.alias.clone(), ..Thread::default() });
-        }
-    }
-    let parked = threads.split_off(known);
+    let parked = new_threads(desk, &verdicts)?;
 
     let action = Action::Edit { edits };
     let preview = Some(desk.preview(Actor::User, &action)?).filter(|preview| preview.saved > 0);
@@ -161,6 +141,26 @@ pub fn focus(desk: &mut Desk, args: &FocusArgs, given: Given) -> Result<Outcome>
         preview.as_ref().map_or("There was nothing to take out.".to_owned(), effect)
     );
     said(message, json!({ "applied": preview.is_some(), "parked": parked.len(), "turns": verdicts }))
+}
+
+/// One for each side topic and each mark's reason that the project has no thread for.
+fn new_threads(desk: &Desk, verdicts: &[Verdict]) -> Result<Vec<Thread>> {
+    let aside = verdicts.iter().filter(|verdict| verdict.class != Class::Main);
+    let aside = aside.map(|verdict| (&verdict.topic, &verdict.gist, format!("t{}", verdict.turn)));
+    let marked = desk.session.state().edits.marks.iter().filter(|(_, mark)| mark.kind == MarkKind::SideThread);
+    let marked = marked.map(|(part, mark)| (&mark.reason, &mark.reason, part.to_string()));
+    let (known, mut new) = (desk.store.threads(&desk.project)?, Vec::<Thread>::new());
+    for (title, description, source) in aside.chain(marked) {
+        let (title, description) = (inline(title, 120), inline(description, 1_000));
+        let has_title = |thread: &Thread| thread.title.eq_ignore_ascii_case(&title);
+        if let Some(thread) = new.iter_mut().find(|thread| has_title(thread)) {
+            thread.sources.push(source);
+        } else if !title.is_empty() && !known.iter().any(has_title) {
+            let (session, sources) = (desk.row.alias.clone(), vec![source]);
+            new.push(Thread { title, description, session, sources, ..Thread::default() });
+        }
+    }
+    Ok(new)
 }
 
 fn focus_edits(desk: &Desk, verdicts: &[Verdict], rewrites: bool) -> Vec<Edit> {

@@ -13,7 +13,7 @@ use secateur_core::text::count;
 use secateur_core::transcript::{Millis, Recording};
 use secateur_insights::digest::Digest;
 use secateur_insights::redact::quote;
-use secateur_insights::replay::replay;
+use secateur_insights::replay::{Terms, replay};
 use secateur_insights::report::{Coverage, Listed, worth_replaying};
 use secateur_opencode::database::{Database, SessionRow};
 
@@ -150,7 +150,8 @@ impl History {
     pub fn replay_costliest(&mut self) -> Result<()> {
         let chosen = worth_replaying(&self.digests);
         let sources = chosen.iter().map(|&i| &self.sources[i]).collect();
-        let estimates = self.reader.map(sources, |recording| replay(recording, &self.reader.settings, None))?;
+        let estimates =
+            self.reader.map(sources, |recording| replay(recording, &self.reader.settings, Terms::default()))?;
         for (i, estimate) in chosen.into_iter().zip(estimates) {
             self.digests[i].replayed_bills = estimate.ok().map(|estimate| (estimate.unit, estimate.bill));
         }

@@ -21,8 +21,9 @@ mod intake;
 mod keep;
 mod merge;
 mod outcome;
-mod prefixes;
+pub mod prefixes;
 mod purge;
+mod requests;
 mod rescue;
 mod restore;
 mod see;
@@ -82,6 +83,8 @@ pub enum OnSession {
     },
     /// List the summaries, or export them
     Summaries(summaries::Args),
+    /// List the requests, each with its size and the size of the whole history
+    Requests,
     /// Explain the last cache miss
     Why,
     /// Print HEARTBEAT_OK, or one problem and one action
@@ -239,6 +242,7 @@ impl OnSession {
             Memory { key } => see::memory(desk, key.as_deref()),
             History { tree } => see::history(desk, *tree),
             Summaries(args) => summaries::run(place, desk, args),
+            Requests => done(&requests::run(desk)?),
             Why => see::why(desk),
             Heartbeat => done(&heartbeat::run(place, desk)?),
             Guard(args) => guard::run(place, desk, args),

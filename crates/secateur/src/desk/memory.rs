@@ -61,7 +61,7 @@ pub fn patch(desk: &mut Desk, actor: Actor, patch: &Map<String, Value>) -> Resul
         bail!("Nothing was changed. {}", problems.join(". "));
     }
     let left_out: String = problems.iter().map(|problem| format!(" Left out {problem}.")).collect();
-    let reply = format!("Saved. {}{left_out}", usage(desk, &memory, &facts));
+    let reply = format!("Saved. {}{left_out}{}", usage(desk, &memory, &facts), shrinkage(was, &memory));
     desk.commit_with(vec![(actor, Action::Memory { patch: patch.clone() })], |writer, desk| {
         let changed =
             facts.keys().chain(desk.project_facts.keys()).filter(|key| facts.get(*key) != desk.project_facts.get(*key));
@@ -70,6 +70,21 @@ pub fn patch(desk: &mut Desk, actor: Actor, patch: &Map<String, Value>) -> Resul
         })
     })?;
     Ok(reply)
+}
+
+/// A model that means to add an item often sends only that one.
+fn shrinkage(was: &Memory, is: &Memory) -> String {
+    let lists = [
+        ("plan", was.plan.len(), is.plan.len()),
+        ("open", was.open.len(), is.open.len()),
+        ("refs", was.refs.len(), is.refs.len()),
+    ];
+    let shrunk = lists.into_iter().filter(|(_, before, after)| (1..*before).contains(after));
+    shrunk
+        .map(|(key, before, after)| {
+            format!(" {key} went from {before} items to {after}, as a patch replaces a whole list.")
+        })
+        .collect()
 }
 
 pub fn reminders<'a>(desk: &'a Desk) -> impl Iterator<Item = &'a (PartId, String)> {

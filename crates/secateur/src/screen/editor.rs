@@ -37,6 +37,6 @@ impl Editing {
     pub fn finish(self) -> Result<Option<String>> {
         let bytes = fs::read(&self.file).context("The editor left no file, so nothing was merged.")?;
         let is_saved = fs::metadata(&self.file)?.modified()? != self.written;
-        Ok(is_saved.then(|| secateur_config::jsonc::decode(&bytes).replace("\r\n", "\n")))
+        Ok(is_saved.then(|| secateur_config::jsonc::decode(&bytes)))
     }
 }

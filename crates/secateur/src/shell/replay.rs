@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressIterator};
 use secateur_core::model::Unit;
-use secateur_core::savings::Bills;
-use secateur_core::settings::Settings;
+use secateur_core::savings::{Bills, HOST_SUMMARY_TOKENS, HOST_TAIL_TOKENS};
+use secateur_core::settings::{Mode, Settings};
 use secateur_core::text::{count, inline, thousands};
 use secateur_core::transcript::Recording;
-use secateur_insights::replay::{Estimate, PriceList, replay};
+use secateur_insights::replay::{Compaction, Estimate, PriceList, Terms, replay};
 use secateur_opencode::database::Database;
 use secateur_opencode::export;
 use serde::Serialize;
@@ -30,6 +30,15 @@ pub struct Args {
     /// Replay at one model's list prices [default: each session's own]
     #[arg(long, value_enum)]
     prices: Option<Prices>,
+    /// Replay as if OpenCode compacted at this prompt size [default: where each session did]
+    #[arg(long, value_name = "TOKENS", value_parser = clap::value_parser!(u32).range(20_000..=100_000_000))]
+    window: Option<u32>,
+    /// What it then keeps of the newest steps, up to a quarter of the window
+    #[arg(long, value_name = "TOKENS", requires = "window", default_value_t = HOST_TAIL_TOKENS)]
+    kept: u32,
+    /// The size of its summary, up to a quarter of the window
+    #[arg(long, value_name = "TOKENS", requires = "window", default_value_t = HOST_SUMMARY_TOKENS)]
+    summary: u32,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -45,6 +54,8 @@ pub struct Replayed {
     made_up: bool,
     /// The model whose prices were used, if not each session's own.
     prices: Option<&'static str>,
+    /// What was simulated, if not each session's own.
+    compaction: Option<Compaction>,
     totals: BTreeMap<Unit, Total>,
     sessions: Vec<Estimate>,
     skipped: Vec<String>,
@@ -67,12 +78,21 @@ pub fn run(place: &Place, args: &Args) -> Result<Replayed> {
         Prices::Gpt => PriceList::Gpt,
         Prices::Deepseek => PriceList::DeepSeek,
     });
+    let compaction = args.window.map(|window| Compaction {
+        window,
+        kept: args.kept.min(window / 4),
+        summary: args.summary.min(window / 4),
+    });
+    if compaction.is_some() && settings.mode == Mode::Manual {
+        bail!("in manual mode Secateur leaves the window to OpenCode, so --window has nothing to compare");
+    }
+    let terms = Terms { prices, compaction };
     let replayed = if args.files.is_empty() {
         let database = Database::open(&host_database(&place.paths))?;
         let sessions = database.sessions()?;
         let recordings =
             sessions.iter().map(|row| database.recording(row).map_err(|error| format!("{}: {error}", row.id)));
-        replay_all(recordings, &settings, prices)
+        replay_all(recordings, &settings, terms)
     } else {
         let recordings = args.files.iter().map(|path| {
             let named = |recording: Recording| match recording.title.trim() {
@@ -81,7 +101,7 @@ pub fn run(place: &Place, args: &Args) -> Result<Replayed> {
             };
             export::read(path).map(named).map_err(|error| format!("{}: {error}", path.display()))
         });
-        let replayed = replay_all(recordings, &settings, prices);
+        let replayed = replay_all(recordings, &settings, terms);
         Replayed { incomplete: !replayed.skipped.is_empty(), ..replayed }
     };
     if let ([], [only]) = (replayed.sessions.as_slice(), replayed.skipped.as_slice()) {
@@ -92,19 +112,26 @@ pub fn run(place: &Place, args: &Args) -> Result<Replayed> {
 
 pub fn demo() -> Replayed {
     let sample = [Ok(secateur_insights::sample::session())];
-    Replayed { made_up: true, ..replay_all(sample.into_iter(), &Settings::default(), Some(PriceList::Claude)) }
+    Replayed {
+        made_up: true,
+        ..replay_all(
+            sample.into_iter(),
+            &Settings::default(),
+            Terms { prices: Some(PriceList::Claude), compaction: None },
+        )
+    }
 }
 
 fn replay_all(
     recordings: impl ExactSizeIterator<Item = Result<Recording, String>>,
     settings: &Settings,
-    prices: Option<PriceList>,
+    terms: Terms,
 ) -> Replayed {
     let (mut sessions, mut skipped) = (Vec::new(), Vec::new());
     let progress = ProgressBar::new(recordings.len() as u64).with_finish(indicatif::ProgressFinish::AndClear);
     for recording in recordings.progress_with(progress) {
         match recording {
-            Ok(recording) => sessions.push(replay(&recording, settings, prices)),
+            Ok(recording) => sessions.push(replay(&recording, settings, terms)),
             Err(problem) => skipped.push(problem),
         }
     }
@@ -116,7 +143,15 @@ fn replay_all(
         total.bill += session.bill;
         total.ratio = total.bill.ratio();
     }
-    Replayed { made_up: false, prices: prices.map(PriceList::model), totals, sessions, skipped, incomplete: false }
+    Replayed {
+        made_up: false,
+        prices: terms.prices.map(PriceList::model),
+        compaction: terms.compaction,
+        totals,
+        sessions,
+        skipped,
+        incomplete: false,
+    }
 }
 
 impl Report for Replayed {
@@ -169,6 +204,12 @@ impl Report for Replayed {
         }
         if self.totals.contains_key(&Unit::Tokens) {
             out += "Where a model has no prices, tokens are weighted as its family bills them.\n";
+        }
+        if let Some(Compaction { window, kept, summary }) = self.compaction {
+            let [window, kept, summary] = [window, kept, summary].map(thousands);
+            out += &format!(
+                "OpenCode is taken to compact at {window} tokens, to a summary of {summary} and the newest {kept}.\n"
+            );
         }
         let prices =
             self.prices.map_or("each session's recorded prices".to_owned(), |model| format!("the prices of {model}"));

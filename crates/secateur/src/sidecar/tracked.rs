@@ -138,7 +138,8 @@ impl Tracked {
         let operation =
             journal::next(&self.journal, self.session.state().head, self.session.length(), now, actor, action);
         self.save_with(store, |writer| writer.append(&operation, snapshot.as_ref()))?;
-        let bears_on_state = !matches!(operation.action, Action::Rewrite(_) | Action::Compact { .. });
+        let bears_on_state =
+            !matches!(operation.action, Action::Rewrite(_) | Action::Redirect | Action::Compact { .. });
         self.journal.push(operation);
         if bears_on_state {
             self.session.set_state(State::of(&self.journal), Vec::new());
@@ -182,6 +183,9 @@ impl Tracked {
         }
         if let Some(snapshot) = planner::nudge(&self.session, request) {
             self.append(store, request.now, Actor::Planner, Action::Nudge, Some(snapshot))?;
+        }
+        if let Some(snapshot) = planner::redirect(&self.session, request) {
+            self.append(store, request.now, Actor::Planner, Action::Redirect, Some(snapshot))?;
         }
         let sent = self.session.send(request, rewritten);
         if sent.fixed > request.model.ceiling() {

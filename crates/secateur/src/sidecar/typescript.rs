@@ -9,7 +9,7 @@ use serde_json::json;
 use ts_rs::TS;
 
 use super::wire::*;
-use crate::commands::Fork;
+use crate::commands::{Fork, prefixes, slash};
 use crate::notice::Notice;
 
 pub fn source() -> String {
@@ -48,6 +48,8 @@ pub fn source() -> String {
     );
     let screen_types =
         crate::screen::wire::declarations(&config).map(|declaration| format!("export {declaration}\n")).join("\n");
+    let scans: Vec<_> =
+        slash::SCANS.into_iter().chain(slash::SCANS.into_iter().flat_map(prefixes::old_names)).collect();
     let welcome = json!(Welcome::new(&Settings::default(), Vec::new()));
     format!(
         "// Generated from crates/secateur/src/sidecar/wire.rs by `UPDATE=1 cargo test -p secateur generated`.\n\n{types}
@@ -76,8 +78,8 @@ export const SCREEN_VERBS = {}
 export const USUAL_WELCOME: Welcome = {welcome:#}
 ",
         json!(crate::VERSION),
-        json!(crate::commands::slash::ALIASES.map(|(name, description)| json!({ "name": name, "description": description }))),
-        json!(crate::commands::slash::SCANS),
+        json!(slash::ALIASES.map(|(name, description)| json!({ "name": name, "description": description }))),
+        json!(scans),
         json!(crate::screen::wire::VERBS),
     )
 }

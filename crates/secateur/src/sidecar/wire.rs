@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use ts_rs::TS;
 
-use crate::commands::Fork;
+use crate::commands::{Fork, prefixes};
 use crate::notice::Notice;
 use crate::screen::wire::{Glance, ScreenCall};
 
@@ -71,7 +71,8 @@ impl Welcome {
             open_keys: crate::screen::open_keys(settings),
             compaction_note: settings.prompts.get("compaction").to_owned(),
             aliases: (settings.aliases.iter())
-                .map(|name| json!({ "name": name, "description": "/context, with this tool's old subcommands" }))
+                .flat_map(|tool| prefixes::slash_commands(*tool))
+                .map(|(name, description)| json!({ "name": name, "description": description }))
                 .collect(),
             notices: problems.into_iter().map(Notice::warning).collect(),
         }

@@ -3,11 +3,12 @@
 use anyhow::{Context, Result, bail};
 use secateur_core::edits::{Edit, With};
 use secateur_core::journal::{Action, Actor};
+use secateur_core::select::Among;
 use secateur_core::settings::{Mode, Permission};
 use secateur_core::text::{excerpt, thousands};
 use secateur_core::threads::{Status, Thread};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::parse;
 use crate::desk::Desk;
@@ -27,9 +28,6 @@ pub struct Arguments {
 #[serde(default)]
 struct Details {
     key: Option<String>,
-    page: String,
-    section: Option<String>,
-    gist: String,
     id: Option<u32>,
     status: Option<Status>,
     limit: Option<usize>,
@@ -63,7 +61,7 @@ pub fn run(desk: &mut Desk, arguments: Arguments) -> Result<String> {
         ),
         "read" => Ok(format!("{:#}", read(desk, details()?.key.as_deref())?)),
         "stats" => Ok(usage(desk, &desk.session.state().memory, &desk.project_facts)),
-        "ref" => add_ref(desk, details()?),
+        "ref" => super::refs::add(desk, parse(&data)?),
         "park" => park(desk, parse(&data)?),
         "threads" => list_threads(desk, details()?),
         "resolve" => resolve(desk, details()?),
@@ -78,20 +76,10 @@ fn lines(lines: impl Iterator<Item = String>, if_none: &str) -> String {
     Some(lines.collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty()).unwrap_or_else(|| if_none.to_owned())
 }
 
-fn add_ref(desk: &mut Desk, Details { page, section, gist, .. }: Details) -> Result<String> {
-    if page.trim().is_empty() || gist.trim().is_empty() {
-        bail!("Give data a page (a path) and a gist of what it says.");
-    }
-    let place = section.map_or_else(|| format!("{page}: "), |section| format!("{page}#{section}: "));
-    let mut refs = desk.session.state().memory.refs.clone();
-    refs.retain(|earlier| !earlier.starts_with(&place));
-    refs.push(place + &gist);
-    let missing = if std::path::Path::new(&desk.row.directory).join(&page).exists() {
-        ""
-    } else {
-        " That page does not exist yet."
-    };
-    Ok(patch(desk, Actor::Model, &Map::from_iter([("refs".to_owned(), json!(refs))]))? + missing)
+fn put(desk: &mut Desk, thread: &Thread) -> Result<u32> {
+    desk.commit_with(Vec::new(), |writer, desk| {
+        writer.put_thread(&desk.project, thread, desk.project_anchor(Actor::Model))
+    })
 }
 
 fn park(desk: &mut Desk, thread: Thread) -> Result<String> {
@@ -102,18 +90,20 @@ fn park(desk: &mut Desk, thread: Thread) -> Result<String> {
     if let Some(open) = desk.store.threads(&desk.project)?.into_iter().find(is_same) {
         bail!("That is parked already: {}", open.line());
     }
-    let thread = Thread { id: 0, status: Status::Parked, session: desk.row.alias.clone(), ..thread };
-    let id = desk.commit_with(Vec::new(), |writer, desk| {
-        writer.put_thread(&desk.project, &thread, desk.project_anchor(Actor::Model))
-    })?;
-    Ok(format!("Parked as thread {id}."))
+    let handle = |target: &String| Ok(desk.select(target, Among::All)?.to_string());
+    let sources = thread.sources.iter().map(handle).collect::<Result<_>>()?;
+    let thread = Thread { id: 0, status: Status::Parked, session: desk.row.alias.clone(), sources, ..thread };
+    Ok(format!("Parked as thread {}.", put(desk, &thread)?))
 }
 
 fn list_threads(desk: &Desk, Details { status, limit, offset, .. }: Details) -> Result<String> {
     let threads = desk.store.threads(&desk.project)?;
     let matching = threads.iter().rev().filter(|thread| status.is_none_or(|status| thread.status == status));
     Ok(lines(
-        matching.skip(offset).take(limit.unwrap_or(20).min(MAX_LISTED_THREADS)).map(Thread::line),
+        matching
+            .skip(offset)
+            .take(limit.unwrap_or(20).min(MAX_LISTED_THREADS))
+            .map(|thread| thread.line_for(&desk.row.alias)),
         "There are no such threads.",
     ))
 }
@@ -125,9 +115,7 @@ fn resolve(desk: &mut Desk, Details { id, status, .. }: Details) -> Result<Strin
         status: status.unwrap_or(Status::Resolved),
         ..thread.with_context(|| format!("There is no thread {id}; list the threads for their ids."))?
     };
-    desk.commit_with(Vec::new(), |writer, desk| {
-        writer.put_thread(&desk.project, &thread, desk.project_anchor(Actor::Model))
-    })?;
+    put(desk, &thread)?;
     Ok(thread.line())
 }
 

@@ -3,6 +3,7 @@
 mod context;
 mod memory;
 pub mod recall;
+mod refs;
 pub mod stub_guard;
 
 use std::collections::BTreeMap;
@@ -16,6 +17,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::desk::{self, Desk};
+
+pub use context::erase_saved;
 
 #[derive(Default)]
 pub struct Reply {

@@ -95,7 +95,7 @@ pub fn decision_prompt(desk: &Desk, host: &HostRecord, family: &Family, tourname
     }
     let values =
         [("form", form()), ("rivals", rivals_text), ("branch", inline(&branch.name, 80)), ("transcript", turns)];
-    Ok(desk.settings.prompts.fill("decision", &values.each_ref().map(|(name, value)| (*name, value.as_str()))))
+    Ok(desk.settings.prompts.fill("decision", &values))
 }
 
 /// For the desk's messages from `first` on, and its records of these numbers.

@@ -93,3 +93,41 @@ fn the_engine_answers_a_bad_call_and_goes_on() {
         replies.iter().map(|reply| json!([reply["id"], reply["error"]["code"], reply["result"]["keep"]])).collect();
     assert_eq!(outcomes, [json!([1, -32602, null]), json!([2, 409, null]), json!([3, null, 0])]);
 }
+
+#[test]
+fn replay_holds_both_sides_to_a_simulated_window() {
+    let (home, recording) = (Home::new(), sample::session());
+    let messages: Vec<_> = recording.messages.iter().map(exported).collect();
+    home.write("project/a.json", &json!({ "info": {}, "messages": messages }).to_string());
+    let replayed = |options: &[&str]| home.json(&[&["replay", "a.json", "--prices", "claude"], options].concat());
+    let peaks = |options: &[&str]| {
+        let session = &replayed(options)["sessions"][0];
+        ["peakTokensWith", "peakTokensWithout"].map(|key| session[key].as_u64().unwrap())
+    };
+    assert!(peaks(&[]).iter().all(|peak| *peak > 25_000));
+    assert!(peaks(&["--window", "25000"]).iter().all(|peak| (18_000..=25_000).contains(peak)));
+    let bill = |summary| replayed(&["--window", "40000", "--summary", summary])["totals"]["dollars"].clone();
+    let (short, long) = (bill("500"), bill("8000"));
+    assert!(short["without"].as_f64() < long["without"].as_f64() && short["with"] == long["with"]);
+    assert_eq!(
+        replayed(&["--window", "40000"])["compaction"],
+        json!({ "window": 40_000, "kept": 10_000, "summary": 1_500 })
+    );
+    assert!(!home.run(&["replay", "a.json", "--kept", "100"]).succeeded);
+}
+
+#[test]
+fn requests_sets_each_size_beside_the_whole_history() {
+    let (home, recording) = (Home::new(), sample::session());
+    home.live_through("ses_a", &recording, 1_000_000);
+    let (listed, status) = (home.json(&["requests"]), home.json(&["status"]));
+    let rows = listed["requests"].as_array().unwrap();
+    assert_eq!(json!(rows.len()), status["requests"]);
+    assert_eq!(rows.last().unwrap()["sent"], status["prompt"]["total"]);
+    assert_eq!(
+        rows.iter().filter(|row| row["rewritten"] == true).count(),
+        status["rewrites"].as_array().unwrap().len()
+    );
+    assert_eq!(listed["sent"]["peak"].as_u64(), rows.iter().filter_map(|row| row["sent"].as_u64()).max());
+    assert!(listed["sent"]["mean"].as_u64().unwrap() * 2 < listed["unmanaged"]["mean"].as_u64().unwrap());
+}

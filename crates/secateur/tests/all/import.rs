@@ -280,7 +280,10 @@ fn side_threads_come_from_the_database_of_a_build_from_source() {
 
     home.write("project/opencode.json", r#"{ "tools": { "thread_park": false } }"#);
     assert!(import(&home).contains("tools.thread_park: its work is part of a wider tool"));
-    assert_eq!(settings(&home, SETTINGS), json!({ "edits": { "permission": "ask" }, "helperModel": "a/b" }));
+    assert_eq!(
+        settings(&home, SETTINGS),
+        json!({ "edits": { "permission": "ask" }, "helperModel": "a/b", "aliases": ["frankencode"] })
+    );
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! What a package of Secateur offers a shell.
 
-use std::process::Command;
-
 use crate::home::Home;
 
 #[cfg(unix)]
@@ -14,7 +12,7 @@ fn bash_completes_commands_and_the_options_that_a_shell_adds() {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, format!("{script}\n{ask}; _secateur secateur {typed} {before}; echo ${{COMPREPLY[*]}}"))
             .unwrap();
-        String::from_utf8(Command::new("bash").arg(file.path()).output().unwrap().stdout).unwrap()
+        String::from_utf8(std::process::Command::new("bash").arg(file.path()).output().unwrap().stdout).unwrap()
     };
     assert_eq!(complete(&["secateur", "heart"]), "heartbeat\n");
     assert_eq!(complete(&["secateur", "crop", "--ses"]), "--session\n");

@@ -7,8 +7,8 @@ mod home;
 mod host_database;
 mod import;
 mod installation;
-#[cfg(unix)]
 mod layers;
+#[cfg(unix)]
 mod projects;
 mod references;
 mod reports;

@@ -88,7 +88,7 @@ fn sparkline(requests: &[(u32, bool)], width: usize) -> Line<'static> {
     let Some(peak) = requests.iter().map(|(tokens, _)| *tokens).max() else { return Line::styled("none yet", MUTED) };
     let rewrites = requests.iter().filter(|(_, rewritten)| *rewritten).count();
     let legend = format!("  peak {} · {}", size(peak), count(rewrites as u64, "rewrite"));
-    let shown = &requests[requests.len().saturating_sub(width.saturating_sub(legend.len()))..];
+    let shown = &requests[requests.len().saturating_sub(width.saturating_sub(legend.chars().count()))..];
     let spark = |&(tokens, rewritten): &(u32, bool)| {
         let height = u64::from(tokens) * (SPARKS.len() as u64 - 1) / u64::from(peak.max(1));
         span(SPARKS[height as usize], if rewritten { WARNING } else { ACCENT })

@@ -41,7 +41,13 @@ impl Screen {
         let cropping = self.enter_crop_mode();
         change(&mut cropping.marks);
         cropping.warned = None;
-        cropping.price = if cropping.marks.is_empty() { Ok(String::new()) } else { source.price(&cropping.marks) };
+        self.price_marks(source);
+    }
+
+    pub(super) fn price_marks(&mut self, source: &dyn Source) {
+        if let Some(cropping) = &mut self.cropping {
+            cropping.price = if cropping.marks.is_empty() { Ok(String::new()) } else { source.price(&cropping.marks) };
+        }
     }
 
     pub(super) fn mark_row(&mut self, source: &dyn Source) -> Answer<()> {

@@ -25,9 +25,10 @@ use crate::scroll::Scroll;
 use crate::source::{Answer, Source};
 use crop::Cropping;
 use draw::Lanes;
+use mouse::Zones;
+
 pub use input::Input;
 pub use mouse::Mouse;
-use mouse::Zones;
 
 pub struct Screen {
     tree: Tree,
@@ -137,6 +138,7 @@ impl Screen {
         let spot = self.spot().filter(|_| !follows && is_same_branch);
         // On another branch, the marks' numbers name other parts.
         self.cropping.take_if(|_| !is_same_branch);
+        self.price_marks(source);
         self.tree = tree;
         self.lay_out(spot);
         self.inspector.iter_mut().for_each(Inspector::forget);

@@ -6,7 +6,7 @@ mod review;
 use anyhow::{Context, Result, bail};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
-use secateur_core::text::terminal_safe;
+use secateur_core::text::{capitalised, terminal_safe};
 use secateur_store::Store;
 use secateur_tui::keys::{Keymap, Stroke};
 use secateur_tui::{Input, Intent, Move, Screen, Start, Tree};
@@ -63,9 +63,8 @@ enum Awaited {
 
 /// An error, as a screen shows it.
 pub fn sentence(error: &anyhow::Error) -> String {
-    let text = error.to_string();
-    let (first, rest) = text.trim().split_at(text.trim().ceil_char_boundary(1));
-    format!("{}{rest}{}", first.to_uppercase(), if rest.ends_with(['.', '?']) { "" } else { "." })
+    let text = capitalised(error.to_string().trim());
+    if text.ends_with(['.', '?']) { text } else { text + "." }
 }
 
 impl Driver {

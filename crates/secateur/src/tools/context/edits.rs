@@ -79,9 +79,17 @@ pub fn compress(desk: &Desk, guard: &Guard, messages: Range<u32>, item: &Item) -
     // A range that runs into the newest steps ends before them.
     let dropped =
         guard.drop(messages.start..messages.end.min(guard.tail_start), false, Some((&topic, item.text.trim())));
-    dropped
-        .map(Edit::Drop)
-        .with_context(|| format!("Nothing in {} can be compressed. {}", range_handle(&messages), suggestion(desk)))
+    let dropped = dropped
+        .with_context(|| format!("Nothing in {} can be compressed. {}", range_handle(&messages), suggestion(desk)))?;
+    let covered = dropped.summary.as_ref().map_or(0, |summary| summary.tokens);
+    let least = ((f64::from(covered) * desk.settings.edits.min_summary_share) as u32).min(most / 4);
+    if estimate(&item.text) < least {
+        bail!(
+            "Nothing was changed: that summary is too thin. Write at least {} words, with the paths, names, errors and decisions.",
+            thousands(least)
+        );
+    }
+    Ok(Edit::Drop(dropped))
 }
 
 pub fn archive(desk: &Desk, guard: &Guard, item: &Item) -> Result<Edit> {

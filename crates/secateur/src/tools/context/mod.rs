@@ -3,7 +3,10 @@
 mod checkout;
 mod edits;
 mod list;
+mod save;
 mod submit;
+
+pub use save::erase_saved;
 
 use anyhow::{Result, bail};
 use secateur_core::edits::{Edit, With};
@@ -36,6 +39,7 @@ pub fn run(desk: &mut Desk, arguments: Arguments) -> Result<Reply> {
         "help" => return Ok(help().into()),
         "list" => return Ok(list(desk).into()),
         "log" | "tree" => return Ok(edit_log::text(&edit_log::nodes(desk, action == "tree")).into()),
+        "save" => return save::save(desk, &target).map(Reply::from),
         "checkout" => return checkout(desk, &target, None).map(Reply::from),
         "fork" => return checkout(desk, &target, Some(&text)).map(Reply::from),
         "compress" => |desk, guard, item| compress(desk, guard, desk.select_messages(&item.target)?, item),
