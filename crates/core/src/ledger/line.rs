@@ -1,5 +1,6 @@
 //! One line of the ledger, for a folded part that is not about a file.
 
+use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -20,7 +21,7 @@ static TEST_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?:^|[;&|{{(]\s*|\./|(?:npx|bunx|exec|run|-m)\s)(?:{runner}|{task})")).unwrap()
 });
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)error[\s:\[]|exception|panicked|fatal|\bfail(?:ed|ure)?\b|not found|denied|cannot |no such ")
+    Regex::new(r"(?i-u)error[\s:\[]|\berr[_!]|exception|panicked|fatal|\bfail(?:ed|ure)?\b|not found|denied|cannot |no such ")
         .unwrap()
 });
 static TALLY: LazyLock<Regex> =
@@ -35,6 +36,9 @@ pub struct Line {
     subject: Option<String>,
     status: Option<String>,
     excerpts: Vec<String>,
+    /// Of a call that went wrong, a hash of all its errors.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    errors: Option<u32>,
     pub names: Vec<String>,
 }
 
@@ -49,7 +53,15 @@ impl Line {
             Content::Media(media) => ("attached", media.name.as_deref().unwrap_or(&media.mime)),
             _ => return None,
         };
-        Some(Line { id, label: label.to_owned(), subject: None, status: None, excerpts: vec![stored(excerpt)], names })
+        Some(Line {
+            id,
+            label: label.to_owned(),
+            subject: None,
+            status: None,
+            errors: None,
+            excerpts: vec![stored(excerpt)],
+            names,
+        })
     }
 
     pub fn of_call(id: PartId, call: &Call) -> Option<Line> {
@@ -58,21 +70,20 @@ impl Line {
         }
         let (label, subject) = (inline(&call.tool, 40), Some(inline(&call.subject, STORED_CHARS)));
         let (status, excerpts) = outcome(call);
+        let errors = (call.outcome != Outcome::Done).then(|| errors_hash(&call.result));
         Some(Line {
             id,
             label,
             subject,
             status,
+            errors,
             excerpts: excerpts.into_iter().map(stored).collect(),
             names: Vec::new(),
         })
     }
 
-    /// Whether both have the same status, error and tally, however long each took.
     pub fn ends_like(&self, other: &Line) -> bool {
-        let timeless =
-            |line: &Line| line.excerpts.iter().map(|text| TIME.replace_all(text, "").into_owned()).collect::<Vec<_>>();
-        self.status == other.status && timeless(self) == timeless(other)
+        (&self.status, self.errors) == (&other.status, other.errors)
     }
 
     /// Of lines that agree in this, only the newest is shown.
@@ -96,6 +107,13 @@ impl Line {
 
 fn stored(text: &str) -> String {
     inline(&without_colours(head(text, 8 * STORED_CHARS)), STORED_CHARS)
+}
+
+/// Of the lines that tell of an error, or else of the whole result. How long something took is left out.
+fn errors_hash(result: &str) -> u32 {
+    let errors: Vec<_> = result.lines().filter(|line| ERROR.is_match(line) || TALLY.is_match(line)).collect();
+    let text = without_colours(&if errors.is_empty() { result.to_owned() } else { errors.join("\n") });
+    foldhash::fast::FixedState::default().hash_one(TIME.replace_all(&text, "")) as u32
 }
 
 pub fn is_test(call: &Call) -> bool {
@@ -147,6 +165,17 @@ mod tests {
             "RUN v4\nTypeError: x is undefined\n at a.ts\n2 failed | 9 passed\n",
         );
         assert_eq!(outcome(&call), (Some("exit 1".into()), vec!["TypeError: x is undefined", "2 failed | 9 passed"]));
+    }
+
+    #[test]
+    fn two_failures_are_alike_only_if_all_their_errors_are() {
+        let id = PartId { message: 0, ordinal: 0 };
+        let line = |rest: &str| {
+            Line::of_call(id, &run("npm test", Outcome::Exit(1), &format!("Failed suites: 1\n{rest}"))).unwrap()
+        };
+        let first = line("TypeError: x is undefined\n1 failed in 0.52s");
+        assert!(first.ends_like(&line("warming up\nTypeError: x is undefined\n1 failed in 1.3s")));
+        assert!(!first.ends_like(&line("TypeError: y is undefined\n1 failed in 0.52s")));
     }
 
     #[test]
