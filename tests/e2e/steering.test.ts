@@ -48,6 +48,22 @@ for (const host of HOSTS) {
       ])
     })
 
+    test("a repeated read gets a pointer, a third failure a note, and a saved part can be searched", async () => {
+      const { work } = rig()
+      const other = await rig().session(LARGE_MODELS.anthropic)
+      const [read, failing] = [work.read(), { calls: [host.tools.shell("echo error: no disk; exit 3")] }]
+      const repeated = await other.prompt("Audit.", [read, failing, read])
+      expect(newestResult(repeated.last)).toStartWith("[secateur: exactly the same result")
+      const failed = await other.prompt("Try it.", [failing, work.read(), failing, work.read(), failing])
+      expect(newestResult(failed.last)).toMatch(/error: no disk[\s\S]*has now failed 3 times/)
+      const searched = await other.prompt("Search it.", [
+        use("context", { action: "save", target: "t1" }),
+        { calls: [host.tools.shell(`grep -c "^error: no disk" .secateur/saved/${other.id}/*`)] },
+      ])
+      expect(newestResult(searched.last)).toMatch(/^1\b/)
+      expect(prefixBreaks([repeated, failed, searched].flatMap(({ prompts }) => prompts))).toEqual([])
+    })
+
     test("a client other than the terminal runs a command without a model turn", async () => {
       const { work, server, provider } = rig()
       for (const text of ["Audit the modules.", "Look at the logo.", "Back to the audit."])

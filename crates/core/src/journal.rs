@@ -10,7 +10,7 @@ use crate::edits::Edit;
 use crate::ledger::Ledger;
 use crate::model::Unit;
 use crate::purse::CheckpointBudget;
-use crate::transcript::Millis;
+use crate::transcript::{Millis, PartId};
 use crate::view::View;
 
 pub use crate::actor::Actor;
@@ -41,8 +41,8 @@ pub enum Action {
     },
     /// The view grew by a nudge. Like a rewrite, it has a [`Snapshot`].
     Nudge,
-    /// The view grew by the loop guard's note, in the same way.
-    Redirect,
+    /// The newest step got [`Rider`]s, in the same way.
+    Ride,
 
     /// A node of the edit graph. Its edits are undone together.
     Edit {
@@ -172,6 +172,24 @@ pub struct Snapshot {
     pub applied: u32,
     /// The prompt's size after the last fold.
     pub left_tokens: u32,
+    /// They outlast edits, and go with the next plan.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub riders: Vec<Rider>,
+}
+
+/// A change to a result that was made before it was first sent, and so cost no rewrite.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rider {
+    Note {
+        on: PartId,
+        text: String,
+    },
+    /// Stands for the result while the view shows its `twin` whole.
+    Pointer {
+        on: PartId,
+        twin: PartId,
+    },
 }
 
 impl Action {
@@ -248,7 +266,7 @@ pub fn current_rewrite(journal: &[Operation]) -> Option<&Operation> {
             }
             _ => {}
         }
-        matches!(operation.action, Action::Rewrite(_) | Action::Nudge | Action::Redirect)
+        matches!(operation.action, Action::Rewrite(_) | Action::Nudge | Action::Ride)
             && operation.seq < before_seq
             && operation.anchor <= before_message
     })

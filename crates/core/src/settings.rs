@@ -59,7 +59,7 @@ sections! {
         max_request_bytes: u64 = 16_000_000,
         protect: Protect = Protect::default(),
         edits: EditLimits = EditLimits::default(),
-        /// A call that a later one repeats with the same arguments loses its result.
+        /// Of two calls with the same arguments, only one keeps its result.
         duplicates: Strategy = Strategy::default(),
         /// A step whose calls all failed is folded into a line that keeps the error.
         failures: Strategy = Strategy::default(),

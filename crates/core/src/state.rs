@@ -158,7 +158,7 @@ impl State {
                 self.jobs.clear();
             }
             Action::Rewrite(_)
-            | Action::Redirect
+            | Action::Ride
             | Action::Branch(_)
             | Action::Land { .. }
             | Action::Retire { .. }

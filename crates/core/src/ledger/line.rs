@@ -21,8 +21,10 @@ static TEST_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?:^|[;&|{{(]\s*|\./|(?:npx|bunx|exec|run|-m)\s)(?:{runner}|{task})")).unwrap()
 });
 static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)error[\s:\[]|\berr[_!]|exception|panicked|fatal|\bfail(?:ed|ure)?\b|not found|denied|cannot |no such ")
-        .unwrap()
+    Regex::new(
+        r"(?i-u)error[\s:\[]|\berr[_!]|exception|panicked|fatal|\bfail(?:ed|ure)?\b|not found|denied|cannot |no such ",
+    )
+    .unwrap()
 });
 static TALLY: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i-u)\d+ (?:tests? )?(?:pass|fail)|(?:passed|failed|failures): *\d").unwrap());

@@ -7,14 +7,15 @@ mod fold;
 mod gate;
 mod loop_guard;
 mod nudge;
+mod repeats;
 mod rider;
 mod sweeper;
 mod tidy;
 mod working_set;
 
 pub use budget::Budget;
-pub use loop_guard::redirect;
 pub use nudge::{compressible, nudge};
+pub use rider::ride;
 pub use sweeper::sweep;
 
 use crate::edits::Claim;
@@ -185,13 +186,15 @@ fn completed(session: &Session, request: &Request, depth: Depth, (plan, appetite
     let scale = session.scale(request);
     let budget = Budget::new(request, scale);
     let (ledger, applied) = (last.ledger.clone(), session.state().seq);
-    let mut next = Snapshot { view: View::default(), plan, ledger, appetite, applied, ..*last };
+    let riders = if depth == Depth::Edits { last.riders.clone() } else { Vec::new() };
+    let mut next = Snapshot { view: View::default(), plan, ledger, appetite, applied, riders, ..*last };
     if depth != Depth::Edits {
         next.ledger.absorb(live, &last.plan, &next.plan, &budget.checkpoint);
         next.budget = Some(budget.checkpoint);
     }
     let finished = |limit: Option<&dyn Fn(Claim) -> Load>| {
-        let view = compose::edited(session, &next.plan, limit);
+        let mut view = compose::edited(session, &next.plan, limit);
+        rider::apply(&next.riders, &mut view, session);
         compose::finish(view, session, request, &next.ledger, &next.plan, &next.budget.unwrap_or(budget.checkpoint))
     };
     let mut view = finished(None);

@@ -1,4 +1,4 @@
-//! Asks the model to summarise.
+//! Asks the model to summarise. A nudge rides on the newest part, and goes with any rewrite.
 
 use std::ops::Range;
 
@@ -11,6 +11,7 @@ use crate::session::{Request, Session};
 use crate::settings::{Force, Mode, Settings};
 use crate::text::{count, excerpt, thousands};
 use crate::tools;
+use crate::view::StandIn;
 
 /// A smaller range is not worth a step.
 const MIN_TOKENS: u32 = 2_000;
@@ -87,7 +88,13 @@ pub fn nudge(session: &Session, request: &Request) -> Option<Snapshot> {
         ],
     );
 
-    rider::carrying(session, &text)
+    let mut next = rider::grown(session);
+    let covers = next.view.kept.get_mut(&newest)?;
+    let carrier =
+        entry.shown(covers).filter(|part| part.content.takes_stub() && part.content.media().is_empty()).last()?;
+    let (ordinal, carried) = (carrier.ordinal, rider::with_note(carrier.body(), &text));
+    covers.insert(ordinal, StandIn::Stub(carried));
+    Some(next)
 }
 
 /// The prompt sizes between which the model is nudged.

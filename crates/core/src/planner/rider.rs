@@ -1,25 +1,65 @@
-//! A note to the model rides on the newest part, which has not been sent, so the cache lasts.
+//! Changes to the newest step. It has not been sent, so the cache lasts.
 
-use crate::journal::Snapshot;
-use crate::session::Session;
-use crate::view::StandIn;
+use super::{loop_guard, repeats};
+use crate::journal::{Rider, Snapshot};
+use crate::session::{Request, Session};
+use crate::transcript::PartId;
+use crate::view::{StandIn, View};
 
-/// The present snapshot with `text` after the newest part. `None` if that cannot carry it, or does already.
-pub fn carrying(session: &Session, text: &str) -> Option<Snapshot> {
-    let (mut next, live) = (session.snapshot().clone(), session.live());
-    let (newest, entry) = live.last_key_value()?;
-    let view = &mut next.view;
-    let grown = live.range(view.upto..).filter(|(_, entry)| entry.message.is_spoken());
-    view.kept.extend(grown.map(|(number, _)| (*number, Default::default())));
-    view.upto = session.length();
-    let covers = view.kept.get_mut(newest)?;
-    let carrier =
-        entry.shown(covers).filter(|part| part.content.takes_stub() && part.content.media().is_empty()).last()?;
-    let note = format!("\n\n[secateur: {text}]");
-    if carrier.stub.is_some_and(|stub| stub.contains(&note)) {
+/// The present snapshot with the riders that the newest step calls for, if there are any.
+pub fn ride(session: &Session, request: &Request) -> Option<Snapshot> {
+    let (&message, step) = session.live().last_key_value()?;
+    let last = session.snapshot();
+    if session.was_sent(message) || last.riders.last().is_some_and(|rider| carrier(rider).message == message) {
         return None;
     }
-    let (ordinal, carried) = (carrier.ordinal, carrier.body().to_owned() + &note);
-    covers.insert(ordinal, StandIn::Stub(carried));
+    let mut new = repeats::pointers(session, request.settings, message, &step.message);
+    new.extend(loop_guard::note(session, request.settings, message, &step.message));
+    if new.is_empty() {
+        return None;
+    }
+    let mut next = grown(session);
+    apply(&new, &mut next.view, session);
+    next.riders.extend(new);
     Some(next)
+}
+
+/// The present snapshot, with a view that can change any message so far.
+pub(super) fn grown(session: &Session) -> Snapshot {
+    let mut next = session.snapshot().clone();
+    let newer = session.live().range(next.view.upto..).filter(|(_, entry)| entry.message.is_spoken());
+    next.view.kept.extend(newer.map(|(number, _)| (*number, Default::default())));
+    next.view.upto = session.length();
+    next
+}
+
+/// A part that an edit covers or keeps stays as the edit has it.
+pub(super) fn apply(riders: &[Rider], view: &mut View, session: &Session) {
+    for rider in riders {
+        let on = carrier(rider);
+        let is_free = view.shows_whole(on) && !session.state().edits.keeps.contains_key(&on);
+        let Some(content) = session.content(on).filter(|content| is_free && content.takes_stub()) else { continue };
+        let shown = match rider {
+            Rider::Note { text, .. } => with_note(content.body(), text),
+            Rider::Pointer { twin, .. }
+                if view.shows_whole(*twin)
+                    && session.content(*twin).is_some_and(|twin| twin.body() == content.body()) =>
+            {
+                format!(
+                    "[secateur: exactly the same result as this call gave earlier, which is still above; recall {on}]"
+                )
+            }
+            Rider::Pointer { .. } => continue,
+        };
+        view.kept.entry(on.message).or_default().insert(on.ordinal, StandIn::Stub(shown));
+    }
+}
+
+pub(super) fn with_note(body: &str, note: &str) -> String {
+    format!("{body}\n\n[secateur: {note}]")
+}
+
+fn carrier(rider: &Rider) -> PartId {
+    let (Rider::Note { on, .. } | Rider::Pointer { on, .. }) = rider;
+    *on
 }

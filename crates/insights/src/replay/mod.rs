@@ -200,6 +200,9 @@ impl<'a> Run<'a> {
             self.evidence.show_only(&self.session);
             self.managed.keep_only(prefix_tokens);
         }
+        if let Some(snapshot) = planner::ride(&self.session, &request) {
+            self.session.adopt(snapshot);
+        }
         let prompt = prefix_tokens + self.session.send(&request, rewritten).estimate;
         self.managed.request(model, self.now, prompt)
     }

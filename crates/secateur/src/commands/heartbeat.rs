@@ -3,7 +3,7 @@
 use anyhow::Result;
 use secateur_core::journal::{Action, Actor};
 use secateur_core::text::thousands;
-use secateur_core::transcript::{Message, Recording};
+use secateur_core::transcript::{Header, Message, Recording};
 use secateur_core::view::View;
 use secateur_insights::digest::Digest;
 use secateur_insights::report::{Check, Status};
@@ -68,12 +68,13 @@ fn crowding(desk: &Desk, view: &View) -> Option<(&'static str, String)> {
 fn red_risk(desk: &Desk, view: &View) -> Option<(&'static str, String)> {
     let shown = view.messages(desk.session.live()).map(|(_, entry, covers)| {
         let whole = (0..).zip(&entry.message.parts).filter(|(ordinal, _)| !covers.contains_key(ordinal));
-        Message { header: entry.message.header.clone(), parts: whole.map(|(_, part)| part.clone()).collect() }
+        // A step's usage may be that of a prompt which is no longer sent.
+        Message {
+            header: Header { usage: None, ..entry.message.header.clone() },
+            parts: whole.map(|(_, part)| part.clone()).collect(),
+        }
     });
-    let mut messages: Vec<_> = shown.collect();
-    // A step from before the last rewrite reports a prompt that is no longer sent.
-    let older = view.messages(desk.session.live()).take_while(|(number, ..)| *number < view.upto).count();
-    messages[..older].iter_mut().for_each(|message| message.header.usage = None);
+    let messages = shown.collect();
     let risks = risk::assess(&[Digest::of(&Recording { messages, ..Recording::default() }, &desk.settings)]);
     let worst = risk::worst(&risks);
     let evidence = format!("{} scores {} of 100: {}.", worst.title, worst.score, worst.evidence[0].text);

@@ -159,7 +159,9 @@ pub fn run(desk: &Desk) -> Result<Status> {
 fn prompt(session: &Session, last: &Sent) -> Prompt {
     let view = &session.snapshot().view;
     let (mut conversation, mut kept_calls) = (0, 0);
-    for (_, entry, covers) in view.messages(session.live()).take_while(|(number, _, _)| *number < view.upto) {
+    for (_, entry, covers) in
+        view.messages(session.live()).take_while(|(number, _, _)| *number < session.snapshot().plan.upto)
+    {
         for part in entry.shown(covers) {
             let is_work = matches!(part.content, Content::Call(_) | Content::Reasoning(_));
             *(if is_work { &mut kept_calls } else { &mut conversation }) += part.load.tokens;

@@ -138,8 +138,7 @@ impl Tracked {
         let operation =
             journal::next(&self.journal, self.session.state().head, self.session.length(), now, actor, action);
         self.save_with(store, |writer| writer.append(&operation, snapshot.as_ref()))?;
-        let bears_on_state =
-            !matches!(operation.action, Action::Rewrite(_) | Action::Redirect | Action::Compact { .. });
+        let bears_on_state = !matches!(operation.action, Action::Rewrite(_) | Action::Ride | Action::Compact { .. });
         self.journal.push(operation);
         if bears_on_state {
             self.session.set_state(State::of(&self.journal), Vec::new());
@@ -181,11 +180,11 @@ impl Tracked {
         } else if planner::has_urgent_edits(&self.session) {
             self.session.settle_edits();
         }
+        if let Some(snapshot) = planner::ride(&self.session, request) {
+            self.append(store, request.now, Actor::Planner, Action::Ride, Some(snapshot))?;
+        }
         if let Some(snapshot) = planner::nudge(&self.session, request) {
             self.append(store, request.now, Actor::Planner, Action::Nudge, Some(snapshot))?;
-        }
-        if let Some(snapshot) = planner::redirect(&self.session, request) {
-            self.append(store, request.now, Actor::Planner, Action::Redirect, Some(snapshot))?;
         }
         let sent = self.session.send(request, rewritten);
         if sent.fixed > request.model.ceiling() {

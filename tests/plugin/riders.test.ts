@@ -1,4 +1,4 @@
-// The note that a model gets when a call keeps failing in the same way.
+// What is changed in a result before it is first sent: the loop guard's note, and the pointer for a repeat.
 import { expect, test } from "bun:test"
 import { Agent, stopAgentsAfterEach } from "./agent.ts"
 import { useScratchHome } from "./home.ts"
@@ -49,9 +49,56 @@ test("another error, a success or a new turn starts the count again", async () =
   expect(notes(agent)).toEqual([])
 })
 
-test.each([{ loopGuard: 0 }, { mode: "manual" }])("there is none with %j", async (settings) => {
+test.each([{ loopGuard: 0 }, { mode: "manual" }])("there is no note with %j", async (settings) => {
   const agent = await Agent.start(settings)
   await agent.say("Fix it.")
   for (let n = 0; n < 3; n++) await fail(agent)
   expect(notes(agent)).toEqual([])
+})
+
+const SAME = { path: "/p/same.txt", result: "the same line\n".repeat(200) }
+const copies = (agent: Agent) => agent.blocks.filter((block) => block.includes(SAME.result)).length
+const pointers = (agent: Agent) => agent.blocks.filter((block) => block.includes("exactly the same result")).length
+
+test("a repeated result becomes a pointer, and is whole for a model that asks once more", async () => {
+  const agent = await Agent.afterThreeTurns()
+  const seen = []
+  for (const call of [SAME, SAME, SAME, { ...SAME, result: `${SAME.result}and one more` }]) {
+    expect(await agent.read(0, call)).toBe(true)
+    seen.push([copies(agent), pointers(agent)])
+  }
+  expect(seen.join(" ")).toBe("1,0 1,1 2,1 3,1")
+  expect(await agent.tool("recall", { handle: "m20.1" })).toContain(SAME.result)
+})
+
+test("a pointer lasts through an edit and its undo, and never outlives what it points to", async () => {
+  const agent = await Agent.afterThreeTurns({ workingSet: 0.1, tailSteps: 1 })
+  await agent.read(0, SAME)
+  await agent.read(0, SAME)
+  const sent = agent.blocks
+  for (const [line, expected] of [
+    ["crop m1.1 --apply", [1, 1]],
+    ["pin m20.1", [2, 0]],
+    ["now", [1, 0]],
+  ] as const) {
+    await agent.run(line)
+    await agent.request()
+    expect([line, copies(agent), pointers(agent)]).toEqual([line, ...expected])
+    await agent.run("undo")
+    expect(await agent.request()).toEqual(sent)
+  }
+  await agent.run("crop m19.1 --apply")
+  await agent.request()
+  expect([copies(agent), pointers(agent)]).toEqual([1, 0])
+})
+
+test.each([
+  { duplicates: { enabled: false } },
+  { duplicates: { protectedTools: ["read"] } },
+  { protect: { files: ["same.txt"] } },
+])("there is no pointer with %j", async (settings) => {
+  const agent = await Agent.afterThreeTurns(settings)
+  await agent.read(0, SAME)
+  await agent.read(0, SAME)
+  expect([copies(agent), pointers(agent)]).toEqual([2, 0])
 })
