@@ -36,7 +36,7 @@ impl Budget {
             soft: hard.scaled(SOFT_SHARE),
             floor: ((f64::from(settings.min_history_tokens) / scale.slope) as u32).min(room),
             checkpoint: CheckpointBudget {
-                ledger: 2_500.min(room / 10),
+                ledger: 2_000.min(room / 10),
                 memory: settings.memory_tokens.min(room / 8),
                 summaries: settings.summary_tokens.min(room / 8),
                 host_summary: 3_000.min(room / 10),
