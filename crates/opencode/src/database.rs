@@ -1,6 +1,7 @@
 //! Reads sessions from the host's own database. It is opened read-only, and only session tables are touched.
 
 mod lookup;
+mod tables;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,7 +10,9 @@ use rusqlite::{Connection, OpenFlags};
 use secateur_core::transcript::{Millis, Recording};
 use serde_json::{Value, json};
 
-use crate::{FORK_TITLE, Host, Stored, json, v1, v2};
+use crate::stored::Stored;
+use crate::{FORK_TITLE, Host, json, v1, v2};
+use tables::Tables;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -58,7 +61,7 @@ impl Database {
         let connection =
             Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(Duration::from_secs(5))?;
-        Ok(Database { has_part_table: connection.table_exists(None, "session_part")?, db: connection })
+        Ok(Database { has_part_table: connection.table_exists(None, Tables::of(Host::V2).parts)?, db: connection })
     }
 
     /// Newest first. OpenCode 2 copies the sessions of 1.x once, and of two copies the newer one counts.
@@ -69,15 +72,15 @@ impl Database {
     /// [`Self::sessions`], of one directory or of all.
     pub fn sessions_in(&self, directory: Option<&str>) -> Result<Vec<SessionRow>, Error> {
         let mut sessions = Vec::new();
-        let has_fork_title = format!("instr(title, '{FORK_TITLE}')");
-        for (table, host, is_fork) in
-            [("session_v2", Host::V2, "fork_session_id NOT NULL"), ("session", Host::V1, &has_fork_title)]
-        {
+        for host in [Host::V2, Host::V1] {
+            let Tables { sessions: table, original, .. } = Tables::of(host);
             if !self.db.table_exists(None, table)? {
                 continue;
             }
+            // A fork that OpenCode 2 took over from 1.x has only its title to show for it.
+            let forked = format!("iif({original} NOT NULL OR instr(title, '{FORK_TITLE}'), time_created, NULL)");
             let mut statement = self.db.prepare(&format!(
-                "SELECT id, title, directory, parent_id, time_updated, iif({is_fork}, time_created, NULL) FROM {table}
+                "SELECT id, title, directory, parent_id, time_updated, {forked} FROM {table}
                 WHERE ?1 IS NULL OR directory = ?1"
             ))?;
             let rows = statement.query_map([directory], |row| {
@@ -104,7 +107,7 @@ impl Database {
         let SessionRow { id, title, directory, parent, forked, .. } = session.clone();
         let mut recording = Recording { id, title, directory, parent, forked, ..Recording::default() };
         let snapshot = self.db.unchecked_transaction()?;
-        for row in self.rows(self.queries(session.host).0, [&session.id])? {
+        for row in self.messages(session)? {
             self.stored(session.host, row)?.into_iter().for_each(|stored| stored.add_to(&mut recording));
         }
         snapshot.finish()?;
@@ -113,7 +116,7 @@ impl Database {
 
     /// `None` for a row that no request shows.
     fn stored(&self, host: Host, (id, kind, data): JsonRow) -> Result<Option<Stored>, Error> {
-        let parts = self.queries(host).1.map_or(Ok(Vec::new()), |parts| self.rows(parts, [&id]))?;
+        let parts = self.parts(host, &id)?;
         let damaged = |error| Error::Message(id.clone(), error);
         Ok(match host {
             Host::V1 => {
@@ -134,11 +137,10 @@ impl Database {
 
     /// The session in the shape of the host's own export, with every field of its messages and parts.
     pub fn export(&self, session: &SessionRow) -> Result<Value, Error> {
-        let (messages, parts) = self.queries(session.host);
         let snapshot = self.db.unchecked_transaction()?;
         let mut exported = Vec::new();
-        for (id, kind, data) in self.rows(messages, [&session.id])? {
-            let rows = parts.map_or(Ok(Vec::new()), |parts| self.rows(parts, [&id]))?;
+        for (id, kind, data) in self.messages(session)? {
+            let rows = self.parts(session.host, &id)?;
             let damaged = |error| Error::Message(id.clone(), error);
             let mut message = Value::Object(serde_json::from_slice(&data).map_err(damaged)?);
             let mut parts: Vec<Value> = parse_all(&rows).map_err(damaged)?.into_iter().map(Value::Object).collect();
@@ -166,19 +168,15 @@ impl Database {
         Ok(json!({ "info": info, "messages": exported }))
     }
 
-    /// For a session's messages, and for a message's parts where they have a table of their own.
-    fn queries(&self, host: Host) -> (&'static str, Option<&'static str>) {
-        match host {
-            Host::V1 => (
-                "SELECT id, '', data FROM message WHERE session_id = ? ORDER BY time_created, id",
-                Some("SELECT id, '', data FROM part WHERE message_id = ? ORDER BY id"),
-            ),
-            Host::V2 => (
-                "SELECT id, type, data FROM session_message WHERE session_id = ? ORDER BY seq",
-                Some("SELECT message_id, type, data FROM session_part WHERE message_id = ? ORDER BY ordinal")
-                    .filter(|_| self.has_part_table),
-            ),
+    fn messages(&self, session: &SessionRow) -> rusqlite::Result<Vec<JsonRow>> {
+        self.rows(&Tables::of(session.host).messages_where("true"), [&session.id])
+    }
+
+    fn parts(&self, host: Host, message: &str) -> rusqlite::Result<Vec<JsonRow>> {
+        if host == Host::V2 && !self.has_part_table {
+            return Ok(Vec::new());
         }
+        self.rows(&Tables::of(host).parts_of_message(), [message])
     }
 
     fn rows(&self, query: &str, keys: impl rusqlite::Params) -> rusqlite::Result<Vec<JsonRow>> {

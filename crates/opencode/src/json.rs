@@ -1,5 +1,7 @@
 //! JSON as JavaScript writes it.
 
+use serde_json::Value;
+
 /// Turns each escaped half of a surrogate pair that lacks its other half into U+FFFD, in place.
 ///
 /// The hosts cut outputs by UTF-16 length, and Rust strings cannot hold what that leaves.
@@ -38,6 +40,14 @@ pub fn without_quotation(error: &serde_json::Error) -> String {
         Some((from, to)) => [&text[..from], &text[to + 1..]].concat(),
         None => secateur_core::text::inline(text, 200),
     }
+}
+
+/// The hosts take a missing field where they refuse a null. What the fields hold may be a provider's, and stays exact.
+pub(crate) fn without_nulls(mut object: Value) -> Value {
+    if let Value::Object(fields) = &mut object {
+        fields.retain(|_, field| !field.is_null());
+    }
+    object
 }
 
 #[derive(PartialEq)]

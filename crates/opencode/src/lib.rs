@@ -7,14 +7,14 @@ pub mod model;
 mod native;
 pub mod patch;
 pub mod refusal;
+mod stored;
 pub mod system;
-mod times;
 mod tools;
 mod usage;
 mod v1;
 mod v2;
 
-use secateur_core::transcript::{Message, Role};
+use secateur_core::transcript::Message;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -50,30 +50,5 @@ impl TryFrom<Hooked<'_>> for HookMessage {
             Hooked::V1(message) => Ok(HookMessage(v1::assemble(message.info, message.parts).message)),
             Hooked::V2(group) => v2::request::read(group).map(HookMessage),
         }
-    }
-}
-
-/// The result of a call that has none.
-const INTERRUPTED: &str = "[interrupted]";
-
-/// A stored message, with what the host says that it cost.
-struct Stored {
-    message: Message,
-    dollars: f64,
-    agent: Option<String>,
-    /// A step that is still running, or that the host stopped in.
-    is_unfinished: bool,
-}
-
-impl Stored {
-    fn add_to(self, recording: &mut secateur_core::transcript::Recording) {
-        if let Some(model) = self.message.header.model.as_ref().filter(|_| self.dollars > 0.0) {
-            *recording.dollars.entry(model.clone()).or_default() += self.dollars;
-        }
-        let is_own_reply = self.message.header.role == Role::Assistant && !recording.is_copy(&self.message);
-        if let Some(agent) = self.agent.filter(|_| is_own_reply) {
-            *recording.agents.entry(agent).or_default() += 1;
-        }
-        recording.messages.push(self.message);
     }
 }

@@ -98,22 +98,3 @@ fn keep(message: &Message, covers: &Covers, appended: Option<&str>) -> Keep {
     });
     Keep { id: message.header.alias.clone(), covers: covers.collect(), append: appended.map(str::to_owned) }
 }
-
-/// The hosts take a missing field where they refuse a null. A call's arguments and metadata stay exact.
-pub(crate) fn without_nulls(mut value: Value) -> Value {
-    fn strip(value: &mut Value) {
-        match value {
-            Value::Array(items) => items.iter_mut().for_each(strip),
-            Value::Object(fields) => {
-                fields.retain(|_, field| !field.is_null());
-                let ours = fields
-                    .iter_mut()
-                    .filter(|(name, _)| !matches!(name.as_str(), "input" | "metadata" | "providerMetadata"));
-                ours.for_each(|(_, field)| strip(field));
-            }
-            _ => {}
-        }
-    }
-    strip(&mut value);
-    value
-}

@@ -5,6 +5,8 @@ use secateur_core::{text, tools};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+/// The result of a call that has none.
+pub const INTERRUPTED: &str = "[interrupted]";
 const MAX_SUBJECT_BYTES: usize = 1_000;
 
 /// A call with its verb, subject and files worked out, and no result yet.

@@ -8,10 +8,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::json::without_nulls;
 use crate::native::Native;
-use crate::times::Time;
+use crate::stored::{Stored, Time};
+use crate::tools::{self, INTERRUPTED};
 use crate::usage::Tokens;
-use crate::{INTERRUPTED, Stored, tools};
 
 #[derive(Deserialize)]
 pub struct HostMessage<'a> {
@@ -177,7 +178,9 @@ fn media(part: HostPart) -> Media {
 
 /// Builds a message that the host no longer lists. The host itself discards another model's metadata.
 pub fn write(message: &Message, shown: &[Shown], appended: Option<&str>) -> Value {
-    let file = |media: &Media| json!({ "type": "file", "mime": media.mime, "filename": media.name, "url": media.url });
+    let file = |media: &Media| {
+        without_nulls(json!({ "type": "file", "mime": media.mime, "filename": media.name, "url": media.url }))
+    };
     let parts = shown.iter().map(|part| {
         let Native { id, metadata, .. } = Native::among(message, shown, part.ordinal);
         let mut built = match (part.content, part.stub) {
@@ -195,12 +198,12 @@ pub fn write(message: &Message, shown: &[Shown], appended: Option<&str>) -> Valu
         if let Some(metadata) = metadata {
             built["metadata"] = json!(metadata);
         }
-        built
+        without_nulls(built)
     });
     let parts: Vec<_> = parts.chain(appended.map(|text| json!({ "type": "text", "text": text }))).collect();
     let Header { alias, role, time, model, .. } = &message.header;
     let (provider, model) = model.as_deref().and_then(|model| model.split_once('/')).unzip();
-    let info =
-        json!({ "id": alias, "role": role, "time": { "created": time }, "providerID": provider, "modelID": model });
-    crate::patch::without_nulls(json!({ "info": info, "parts": parts }))
+    let time = without_nulls(json!({ "created": time }));
+    let info = json!({ "id": alias, "role": role, "time": time, "providerID": provider, "modelID": model });
+    json!({ "info": without_nulls(info), "parts": parts })
 }

@@ -1,6 +1,7 @@
 //! Exports and the database give the same transcript, for both generations.
 
 use std::io::Write;
+use std::path::Path;
 
 use secateur_core::transcript::{Content, Outcome, Recording, Source};
 use secateur_opencode::database::Database;
@@ -74,6 +75,20 @@ fn both_generations_say_where_a_session_ran_and_when_it_was_forked() {
 }
 
 #[test]
+fn both_generations_tell_a_skill_and_a_plugin_s_notice_from_the_user_s_words() {
+    for (text, source) in [
+        ("<system-reminder>A task has ended.</system-reminder>", Source::Reminder),
+        ("Deploy.\n\nBase directory for this skill: /s", Source::Instruction),
+    ] {
+        let v1 = json!({ "info": { "role": "user" }, "parts": [{ "type": "text", "text": text }] });
+        for message in [v1, json!({ "type": "user", "text": text })] {
+            let recording = export::parse(export_of(json!([message])).as_bytes()).unwrap();
+            assert_eq!(recording.messages[0].parts[0].content, Content::Text(source, text.into()), "{message}");
+        }
+    }
+}
+
+#[test]
 fn files_as_people_save_them_read_like_clean_ones() {
     let text = export_of(v1_messages());
     let utf16 =
@@ -115,19 +130,27 @@ fn a_bad_file_s_error_names_the_cause() {
     assert!(matches!(error(&[text.as_bytes(), b"caf\xe9"].concat()), Error::Encoding));
 }
 
-#[test]
-fn the_database_reads_like_an_export() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("opencode.db");
-    let db = rusqlite::Connection::open(&path).unwrap();
+fn host_database(path: &Path) -> rusqlite::Connection {
+    let db = rusqlite::Connection::open(path).unwrap();
     db.execute_batch(
         "CREATE TABLE session (id, title, directory, parent_id, time_updated, time_created);
         CREATE TABLE session_v2 AS SELECT *, NULL AS fork_session_id FROM session;
         CREATE TABLE message (id, session_id, time_created, data);
         CREATE TABLE part (id, message_id, data);
         CREATE TABLE session_message (id, session_id, type, seq, data);
-        CREATE TABLE session_part (message_id, ordinal, type, data);
-        INSERT INTO session VALUES ('ses_1', 'A title', '/p', NULL, 1, 0), ('ses_2', 'Before the migration', '/p', NULL, 2, 0);
+        CREATE TABLE session_part (message_id, ordinal, type, data);",
+    )
+    .unwrap();
+    db
+}
+
+#[test]
+fn the_database_reads_like_an_export() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("opencode.db");
+    let db = host_database(&path);
+    db.execute_batch(
+        "INSERT INTO session VALUES ('ses_1', 'A title', '/p', NULL, 1, 0), ('ses_2', 'Before the migration', '/p', NULL, 2, 0);
         INSERT INTO session_v2 VALUES ('ses_2', 'A title', '/p', NULL, 3, 0, NULL);",
     )
     .unwrap();
@@ -152,4 +175,20 @@ fn the_database_reads_like_an_export() {
     let recordings: Vec<_> =
         database.sessions().unwrap().iter().map(|row| essence(&database.recording(row).unwrap())).collect();
     assert_eq!(recordings, [essence(&clean()).replace("ses_1", "ses_2"), essence(&clean())]);
+}
+
+#[test]
+fn a_fork_is_still_one_after_opencode_2_has_taken_it_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("opencode.db");
+    host_database(&path)
+        .execute_batch(
+            "INSERT INTO session VALUES ('old', 'A (fork #1)', '/p', NULL, 9, 5), ('trunk', 'A', '/p', NULL, 8, 4);
+            INSERT INTO session_v2 SELECT *, NULL FROM session;
+            INSERT INTO session_v2 VALUES ('new', 'Renamed', '/p', NULL, 7, 6, 'trunk');",
+        )
+        .unwrap();
+    let sessions = Database::open(&path).unwrap().sessions().unwrap();
+    let forked: Vec<_> = sessions.iter().map(|session| (session.id.as_str(), session.forked)).collect();
+    assert_eq!(forked, [("old", Some(5)), ("trunk", None), ("new", Some(6))]);
 }

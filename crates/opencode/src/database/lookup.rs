@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use rusqlite::OptionalExtension;
 use secateur_core::transcript::{Content, Message, Outcome};
 
+use super::tables::Tables;
 use super::{Database, Error, SessionRow};
-use crate::{Host, INTERRUPTED};
+use crate::Host;
+use crate::tools::INTERRUPTED;
 
 const NO_RESULT_YET: &str = "(no result yet)";
 
@@ -18,26 +20,12 @@ pub struct Later {
     pub ends_unfinished: bool,
 }
 
-impl Host {
-    /// The table of messages, and the columns that order them.
-    fn messages(self) -> (&'static str, &'static str) {
-        match self {
-            Host::V1 => ("message", "time_created, id"),
-            Host::V2 => ("session_message", "seq"),
-        }
-    }
-}
-
 impl Database {
     /// The messages after the one with this id, or none if there is no such message.
     pub fn messages_after(&self, session: &SessionRow, id: &str) -> Result<Later, Error> {
-        let (table, order) = session.host.messages();
-        let kind = if session.host == Host::V1 { "''" } else { "type" };
-        let later = format!(
-            "SELECT id, {kind}, data FROM {table} WHERE session_id = ?1
-            AND ({order}) > (SELECT {order} FROM {table} WHERE id = ?2 AND session_id = ?1) ORDER BY {order}"
-        );
-        let rows = self.rows(&later, (&session.id, id))?;
+        let tables @ Tables { messages, order, .. } = Tables::of(session.host);
+        let is_later = format!("({order}) > (SELECT {order} FROM {messages} WHERE id = ?2 AND session_id = ?1)");
+        let rows = self.rows(&tables.messages_where(&is_later), (&session.id, id))?;
         let stored = rows.into_iter().filter_map(|row| self.stored(session.host, row).transpose());
         let mut stored = stored.collect::<Result<Vec<_>, _>>()?;
         let unfinished = stored.last_mut().filter(|last| last.is_unfinished);
@@ -55,8 +43,7 @@ impl Database {
 
     /// The first message that the user has undone, while they can still redo it.
     pub fn undone_from(&self, session: &SessionRow) -> Result<Option<String>, Error> {
-        let table = if session.host == Host::V1 { "session" } else { "session_v2" };
-        let revert = format!("SELECT revert ->> 'messageID' FROM {table} WHERE id = ?");
+        let revert = format!("SELECT revert ->> 'messageID' FROM {} WHERE id = ?", Tables::of(session.host).sessions);
         Ok(self.db.query_row(&revert, [&session.id], |row| row.get(0))?)
     }
 
@@ -67,11 +54,9 @@ impl Database {
 
     /// The session that `fork` was copied from, where the host tells.
     pub fn original(&self, fork: &SessionRow) -> Result<Option<String>, Error> {
-        if fork.host == Host::V1 {
-            return Ok(None);
-        }
-        let original = "SELECT fork_session_id FROM session_v2 WHERE id = ?";
-        Ok(self.db.query_row(original, [&fork.id], |row| row.get(0)).optional()?.flatten())
+        let Tables { sessions, original, .. } = Tables::of(fork.host);
+        let original = format!("SELECT {original} FROM {sessions} WHERE id = ?");
+        Ok(self.db.query_row(&original, [&fork.id], |row| row.get(0)).optional()?.flatten())
     }
 
     /// The ids of the messages that two sessions start with in common. A copy has a new id, but keeps its time.
@@ -85,9 +70,12 @@ impl Database {
         if fork.host == Host::V2 {
             return Ok(HashSet::new());
         }
-        let times = "SELECT time_created FROM message
-            WHERE session_id = ?1 AND (SELECT time_created FROM session WHERE id = ?1) >= ?2";
-        Ok(self.db.prepare_cached(times)?.query_map((&fork.id, since), |row| row.get(0))?.collect::<Result<_, _>>()?)
+        let Tables { sessions, messages, .. } = Tables::of(fork.host);
+        let times = format!(
+            "SELECT time_created FROM {messages}
+            WHERE session_id = ?1 AND (SELECT time_created FROM {sessions} WHERE id = ?1) >= ?2"
+        );
+        Ok(self.db.prepare_cached(&times)?.query_map((&fork.id, since), |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
     /// Tells this database from another, from one made anew in its place, and from itself once its sessions have moved.
@@ -102,8 +90,8 @@ impl Database {
     }
 
     fn stamps(&self, session: &SessionRow, most: u32) -> rusqlite::Result<Vec<(String, i64)>> {
-        let (table, order) = session.host.messages();
-        let stamps = format!("SELECT id, time_created FROM {table} WHERE session_id = ? ORDER BY {order} LIMIT ?");
+        let Tables { messages, order, .. } = Tables::of(session.host);
+        let stamps = format!("SELECT id, time_created FROM {messages} WHERE session_id = ? ORDER BY {order} LIMIT ?");
         self.db.prepare_cached(&stamps)?.query_map((&session.id, most), |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
     }
 }

@@ -9,8 +9,9 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Piece, ToolError, with_result};
+use crate::json::without_nulls;
 use crate::native::Native;
-use crate::tools;
+use crate::tools::{self, INTERRUPTED};
 use crate::usage::Tokens;
 
 const CHECKPOINT_TAG: &str = "<conversation-checkpoint>";
@@ -123,13 +124,13 @@ fn media(part: &HostPart) -> Media {
 }
 
 fn call(part: &HostPart, result: Option<&RawValue>) -> Call {
-    let text = |text: &str| vec![Piece { text: Some(text.to_owned()), ..Piece::default() }];
+    let text = |text: String| vec![Piece { text: Some(text), ..Piece::default() }];
     let (error, pieces) = match result.map(|raw| (raw, serde_json::from_str(raw.get()))) {
-        Some((_, Ok(ToolResult::Text(value)))) => (None, vec![Piece { text: Some(value), ..Piece::default() }]),
+        Some((_, Ok(ToolResult::Text(value)))) => (None, text(value)),
         Some((_, Ok(ToolResult::Content(pieces)))) => (None, pieces),
         Some((_, Ok(ToolResult::Error { error, content }))) => (Some(error), content),
-        Some((raw, Err(_))) => (None, text(raw.get())),
-        None => (Some(ToolError { message: crate::INTERRUPTED.to_owned() }), Vec::new()),
+        Some((raw, Err(_))) => (None, text(raw.get().to_owned())),
+        None => (Some(ToolError { message: INTERRUPTED.to_owned() }), Vec::new()),
     };
     let call = Call { sealed: part.provider_executed == Some(true), ..tools::call(&part.name, part.input) };
     with_result(call, error, pieces)
@@ -167,18 +168,17 @@ pub fn write(message: &Message, shown: &[Shown], appended: Option<&str>, model: 
             _ => content.push(json!({ "type": "text", "text": part.body(), "providerMetadata": metadata })),
         }
     }
-    content.extend(appended.map(text));
+    let content: Vec<_> = content.into_iter().chain(appended.map(text)).map(without_nulls).collect();
     let id = Some(&message.header.alias).filter(|alias| !alias.contains('~'));
     let head = json!({ "id": id, "role": message.header.role, "content": content });
-    let results = results.into_iter().map(|result| json!({ "role": "tool", "content": [result] }));
-    std::iter::once(head).chain(results).map(crate::patch::without_nulls).collect()
+    let results = results.into_iter().map(|result| json!({ "role": "tool", "content": [without_nulls(result)] }));
+    std::iter::once(without_nulls(head)).chain(results).collect()
 }
 
 fn result(call: &Call, part: &Shown) -> Value {
-    let files = call
-        .media
-        .iter()
-        .map(|media| json!({ "type": "file", "uri": media.url, "mime": media.mime, "name": media.name }));
+    let files = call.media.iter().map(|media| {
+        without_nulls(json!({ "type": "file", "uri": media.url, "mime": media.mime, "name": media.name }))
+    });
     if call.outcome == Outcome::Failed {
         json!({ "type": "error", "value": { "error": { "type": "tool.execution", "message": part.body() }, "content": [] } })
     } else if part.stub.is_some() || call.media.is_empty() {
@@ -186,5 +186,27 @@ fn result(call: &Call, part: &Shown) -> Value {
     } else {
         let pieces: Vec<_> = std::iter::once(json!({ "type": "text", "text": call.result })).chain(files).collect();
         json!({ "type": "content", "value": pieces })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use secateur_core::view::{Covers, Entry};
+
+    use super::*;
+
+    #[test]
+    fn a_rebuilt_step_has_the_provider_s_nulls_and_none_of_ours() {
+        let found = json!({ "type": "json", "value": [{ "url": "https://example.com", "page_age": null }] });
+        let content = json!([
+            { "type": "text", "text": "Searching." },
+            { "type": "tool-call", "id": "a", "name": "web_search", "input": { "site": null }, "providerExecuted": true },
+            { "type": "tool-result", "id": "a", "name": "web_search", "result": found },
+            { "type": "compaction", "block": { "content": null } },
+        ]);
+        let step = json!({ "id": "msg_1", "role": "assistant", "content": content });
+        let entry = Entry::new(read(serde_json::from_str(&step.to_string()).unwrap()).unwrap());
+        let covers = Covers::new();
+        assert_eq!(write(&entry.message, &entry.shown(&covers).collect::<Vec<_>>(), None, "p/m"), [step]);
     }
 }

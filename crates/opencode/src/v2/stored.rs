@@ -5,9 +5,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{Piece, ToolError, with_result};
-use crate::times::Time;
+use crate::stored::{Stored, Time};
+use crate::tools::{self, INTERRUPTED};
 use crate::usage::Tokens;
-use crate::{INTERRUPTED, Stored, tools};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -79,7 +79,7 @@ pub fn assemble(row: Row) -> Option<Stored> {
         "user" => {
             let skills =
                 row.skills.into_iter().filter_map(|skill| Some(Content::Text(Source::Instruction, skill.text?)));
-            let words = (!row.text.is_empty()).then_some(Content::Text(Source::User, row.text));
+            let words = (!row.text.is_empty()).then(|| Content::Text(tools::prompt_text(&row.text), row.text));
             (Role::User, skills.chain(words).chain(row.files.into_iter().map(attachment)).collect())
         }
         "synthetic" => (Role::User, vec![Content::Text(tools::host_text(&row.text), row.text)]),
