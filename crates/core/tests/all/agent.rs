@@ -85,6 +85,9 @@ impl Agent {
             rewrite.receipt
         });
         self.receipts.extend(receipt);
+        if let Some(snapshot) = planner::ride(&self.session, &request) {
+            self.session.adopt(snapshot);
+        }
         let sent = self.session.send(&request, receipt.is_some()).clone();
         self.tokens = PREFIX_TOKENS + sent.estimate * 6 / 5;
         self.sent.push(sent);
@@ -103,10 +106,14 @@ impl Agent {
         reason
     }
 
+    /// One that repeats no other, with about `tokens` of output.
+    pub fn new_command(&self, tokens: usize) -> Content {
+        run(&format!("step {}", self.session.length()), &filler(tokens))
+    }
+
     /// Runs commands until a request is rewritten.
     pub fn work_until_rewrite(&mut self) -> Reason {
-        let command = |agent: &Agent| run(&format!("step {}", agent.session.length()), &filler(1_000));
-        (0..400).find_map(|_| self.step(command(self))).expect("a long session is rewritten")
+        (0..400).find_map(|_| self.step(self.new_command(1_000))).expect("a long session is rewritten")
     }
 
     pub fn shows(&self, text: &str) -> bool {

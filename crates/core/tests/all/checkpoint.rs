@@ -49,8 +49,8 @@ fn the_summaries_of_ten_thousand_turns_stay_within_their_budget() {
     let mut operations = Vec::new();
     for turn in 0..10_000 {
         agent.say("Go on.");
-        agent.reply(vec![crate::agent::answer("Done.")]);
-        let summary = Summary { topic: format!("Turn {turn}"), text: crate::agent::filler(100), tokens: 1_000 };
+        agent.reply(vec![answer("Done.")]);
+        let summary = Summary { topic: format!("Turn {turn}"), text: filler(100), tokens: 1_000 };
         let messages = 2 * turn..2 * turn + 2;
         let edits = vec![Edit::Drop(Dropped { messages, words: false, spared: Vec::new(), summary: Some(summary) })];
         let head = (turn > 0).then_some(turn);

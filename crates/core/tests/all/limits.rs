@@ -2,9 +2,8 @@
 
 use secateur_core::session::Finding;
 use secateur_core::settings::Billing;
-use secateur_core::transcript::Content;
 
-use crate::agent::{Agent, answer, filler, run};
+use crate::agent::{Agent, answer};
 
 const LISTED: u32 = 200_000;
 
@@ -14,10 +13,6 @@ fn started() -> Agent {
     agent.model.billing = Billing::Requests;
     agent.say("Go.");
     agent
-}
-
-fn command(agent: &Agent, tokens: usize) -> Content {
-    run(&format!("step {}", agent.session.length()), &filler(tokens))
 }
 
 /// Works in turns of ten steps, for a server that reports `count(step, true size, last true size)`.
@@ -31,7 +26,7 @@ fn findings_with(agent: &mut Agent, count: impl Fn(u32, u32, u32) -> u32) -> Vec
             agent.reply(vec![answer("Done.")]);
             agent.say("Go on.");
         } else {
-            agent.reply(vec![command(agent, 300 + 400 * (step as usize % 3))]);
+            agent.reply(vec![agent.new_command(300 + 400 * (step as usize % 3))]);
         }
     }
     findings
@@ -53,7 +48,7 @@ fn every_retry_fits_and_refusals_grow_ever_rarer() {
             agent.ask();
             assert!(agent.tokens < 30_000);
         }
-        agent.reply(vec![command(&agent, 600)]);
+        agent.reply(vec![agent.new_command(600)]);
     }
     let gaps: Vec<_> = refused_at.windows(2).map(|pair| pair[1] - pair[0]).collect();
     assert!(matches!(gaps[..], [50..100, 200..250, 800..850]), "{gaps:?}");
@@ -62,13 +57,13 @@ fn every_retry_fits_and_refusals_grow_ever_rarer() {
 #[test]
 fn a_refusal_by_chance_is_forgotten_and_binds_no_other_model() {
     let mut agent = started();
-    agent.step(command(&agent, 9_000));
+    agent.step(agent.new_command(9_000));
     agent.ask();
     agent.session.note_refusal();
     assert!(window(&agent) < agent.tokens);
     assert_eq!(agent.session.limited(crate::agent::model("other", LISTED, &agent.settings)).window, LISTED);
     for _ in 0..50 {
-        agent.step(command(&agent, 100));
+        agent.step(agent.new_command(100));
     }
     assert_eq!(window(&agent), LISTED);
 }
@@ -76,7 +71,7 @@ fn a_refusal_by_chance_is_forgotten_and_binds_no_other_model() {
 #[test]
 fn a_request_that_has_an_answer_was_not_refused() {
     let mut agent = started();
-    agent.step(command(&agent, 9_000));
+    agent.step(agent.new_command(9_000));
     agent.session.note_refusal();
     assert_eq!((window(&agent), agent.session.take_finding(&agent.model)), (LISTED, None));
 }

@@ -13,7 +13,7 @@ fn started(mut agent: Agent) -> Agent {
 }
 
 fn work(agent: &mut Agent, steps: usize, tokens: usize) -> Vec<Reason> {
-    (0..steps).filter_map(|i| agent.step(run(&format!("step {i}"), &filler(tokens)))).collect()
+    (0..steps).filter_map(|_| agent.step(agent.new_command(tokens))).collect()
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn reasoning_follows_each_provider_s_rule() {
         let mut agent = started(Agent::with(id, 200_000, Settings::default()));
         let think = |agent: &mut Agent, thought: &str| {
             agent.ask();
-            agent.reply(vec![Content::Reasoning(thought.into()), run("make", &filler(4_000))]);
+            agent.reply(vec![Content::Reasoning(thought.into()), agent.new_command(4_000)]);
         };
         (0..4).for_each(|_| think(&mut agent, "closed turn"));
         agent.say("Go on.");

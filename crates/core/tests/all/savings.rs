@@ -3,13 +3,13 @@
 use secateur_core::model::Unit;
 use secateur_core::savings::{Bills, bills};
 
-use crate::agent::{Agent, filler, run};
+use crate::agent::Agent;
 
 fn after(steps: usize, window: u32) -> Bills {
     let mut agent = Agent::new(window);
     agent.say("Go.");
-    for i in 0..steps {
-        agent.step(run(&format!("step {i}"), &filler(1_000)));
+    for _ in 0..steps {
+        agent.step(agent.new_command(1_000));
     }
     bills(&agent.sent)[&Unit::Dollars]
 }
