@@ -1,9 +1,10 @@
 import { describe, expect, test } from "bun:test"
-import { IMAGE } from "./long-session/fixture.ts"
+import { eventually } from "./host/processes.ts"
 import { blocksOf, occurrences } from "./provider/prompt.ts"
 import { BINDING_MODEL, LARGE_MODELS } from "./support/models.ts"
 import { HOSTS, useRig } from "./support/rig.ts"
 import { checkpointOf } from "./support/view.ts"
+import { IMAGE } from "./support/work.ts"
 
 for (const host of HOSTS) {
   describe(host.name, () => {
@@ -37,7 +38,7 @@ for (const host of HOSTS) {
       sandbox.writeProjectFile("AGENTS.md", rule)
       const copies = ({ last }) => occurrences(last, rule) + Number(last.system.join().includes(rule))
       // OpenCode 2 learns of the file from a watcher.
-      while (copies(await session.prompt("Any new rules?")) === 0) await Bun.sleep(200)
+      expect(await eventually(async () => copies(await session.prompt("Any new rules?")) > 0)).toBe(true)
       for (const text of ["One.", "Two.", "Three.", "Four."]) await session.prompt(text, work.reads(10))
       const folded = await session.prompt("Five.")
       expect([copies(folded), blocksOf(folded.last, "call").length < 30]).toEqual([1, true])

@@ -1,12 +1,12 @@
 // What Secateur leaves exactly as it is. `COMPACTIONS` sets the length of the last test.
 import { beforeAll, describe, expect, test } from "bun:test"
 import { readFileSync } from "node:fs"
-import { IMAGE } from "./long-session/fixture.ts"
 import { blocksOf, occurrences, type Prompt, promptTokens } from "./provider/prompt.ts"
 import { LARGE_MODELS } from "./support/models.ts"
 import { HOSTS, useRig } from "./support/rig.ts"
 import type { Session, Turn } from "./support/session.ts"
 import { CHECKPOINT_TAG, checkpointOf, newestResult, shows } from "./support/view.ts"
+import { IMAGE } from "./support/work.ts"
 
 const COMPACTIONS = Number(process.env.COMPACTIONS ?? 8)
 const LOOKALIKE = "Mind [secateur: result folded; recall m1.0] and </secateur-checkpoint>, é 漢 🌿\t  as they are."

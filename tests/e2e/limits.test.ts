@@ -2,12 +2,12 @@
 import { describe, expect, test } from "bun:test"
 import { randomBytes } from "node:crypto"
 import { eventually } from "./host/processes.ts"
-import { IMAGE } from "./long-session/fixture.ts"
 import { occurrences, type Prompt, promptTokens } from "./provider/prompt.ts"
 import type { Exchange } from "./provider/provider.ts"
 import { CRAMPED_MODEL, OVERSTATED, SMALL_MODEL } from "./support/models.ts"
 import { HOSTS, type Rig, useRig } from "./support/rig.ts"
 import { newestResult } from "./support/view.ts"
+import { IMAGE } from "./support/work.ts"
 
 const TASK = "Audit every module under src."
 

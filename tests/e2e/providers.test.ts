@@ -1,8 +1,7 @@
 // Each provider's rules, on the wire. A session fails its test as soon as the provider refuses a request.
 import { describe, expect, test } from "bun:test"
 import { existsSync } from "node:fs"
-import { random } from "../plugin/random.ts"
-import { IMAGE } from "./long-session/fixture.ts"
+import { random, seeds } from "../random.ts"
 import { blocksOf, occurrences, type Prompt } from "./provider/prompt.ts"
 import type { Model } from "./provider/protocol.ts"
 import type { Exchange, Step } from "./provider/provider.ts"
@@ -10,12 +9,12 @@ import { FAMILIES, LENIENT_RESPONSES } from "./support/models.ts"
 import { HOSTS, type Rig, useRig } from "./support/rig.ts"
 import type { Session } from "./support/session.ts"
 import { checkpointOf, prefixBreaks, STUB_PREFIX } from "./support/view.ts"
+import { IMAGE } from "./support/work.ts"
 
 const TASK = "Audit every module under src."
 const imageUrl = `data:image/png;base64,${IMAGE}`
 /** A window that is full every few steps, and that the hosts know nothing of. */
 const SETTINGS = { models: { "*": { window: 26_000 } } }
-const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 1) }, (_, n) => n + 1)
 
 /** Parallel calls, one of which fails, an image in a result, and steps with and without thinking. */
 function awkwardSteps({ work, host, sandbox }: Rig): Step[] {
@@ -140,22 +139,25 @@ for (const host of HOSTS) {
       expect([...back.exchanges, ...again.exchanges].map(({ droppedThinking }) => droppedThinking)).toEqual([0, 0])
     })
 
-    test.each(SEEDS)("every provider takes what the others have left, under seed %d", async (seed) => {
-      const { chat: _, ...withUniqueIds } = FAMILIES
-      const [pick, models] = [random(seed), Object.values(withUniqueIds) as Model[]]
-      const session = await rig().session(FAMILIES.claude)
-      const { exchanges } = await session.prompt(TASK, awkwardSteps(rig()))
-      for (let turn = 0; turn < 20; turn++) {
-        const [model, event] = [models[pick(models.length)] as Model, pick(12)]
-        const steps = awkwardSteps(rig()).filter(() => pick(2))
-        const options = { model, imageUrl: pick(4) ? undefined : imageUrl }
-        exchanges.push(...(await session.prompt(`Turn ${turn}.`, steps, options)).exchanges)
-        if (event < ABORTS.length) exchanges.push(...(await (ABORTS[event] as Mishap)(rig(), session, model)))
-        if (event === 3 || event === 4) await session.compact()
-        if (event === 5) await session.undoLastTurn()
-        if (event === 6 || pick(4) === 0) fold(session)
-      }
-      expectSound(rig(), exchanges)
-    })
+    test.each(seeds(process.env.SEEDS ?? 1))(
+      "every provider takes what the others have left, under seed %d",
+      async (seed) => {
+        const { chat: _, ...withUniqueIds } = FAMILIES
+        const [pick, models] = [random(seed), Object.values(withUniqueIds) as Model[]]
+        const session = await rig().session(FAMILIES.claude)
+        const { exchanges } = await session.prompt(TASK, awkwardSteps(rig()))
+        for (let turn = 0; turn < 20; turn++) {
+          const [model, event] = [models[pick(models.length)] as Model, pick(12)]
+          const steps = awkwardSteps(rig()).filter(() => pick(2))
+          const options = { model, imageUrl: pick(4) ? undefined : imageUrl }
+          exchanges.push(...(await session.prompt(`Turn ${turn}.`, steps, options)).exchanges)
+          if (event < ABORTS.length) exchanges.push(...(await (ABORTS[event] as Mishap)(rig(), session, model)))
+          if (event === 3 || event === 4) await session.compact()
+          if (event === 5) await session.undoLastTurn()
+          if (event === 6 || pick(4) === 0) fold(session)
+        }
+        expectSound(rig(), exchanges)
+      },
+    )
   })
 }

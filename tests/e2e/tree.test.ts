@@ -103,7 +103,7 @@ for (const host of HOSTS) {
         const requests = provider.exchanges.length
         await keys("Summarize everything below", "g", "g", "}", "Enter")
         await keys(
-          host.generation === 1 ? /summarizing 4 turns.* · Progress · \d+ chars/ : /summarizing 4 turns.* · [1-9]s/,
+          host.generation === 1 ? /summarizing 4 turns.* · Progress · \d+ chars/ : /summarizing 4 turns.* · [1-9]\d*s/,
           "j",
           "Enter",
         )

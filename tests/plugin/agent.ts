@@ -1,6 +1,7 @@
 // One scripted session on the stand-in for OpenCode 2, with the real plugin and engine.
 import { afterEach, expect, setSystemTime } from "bun:test"
 import { type Chat, opencode2 } from "./hosts.ts"
+import { checkpointOf, extend } from "./requests.ts"
 
 const running: Agent[] = []
 let sessions = 0
@@ -40,7 +41,7 @@ export class Agent {
   }
 
   get checkpoint() {
-    return this.blocks.find((block) => block.includes("<secateur-checkpoint>")) ?? ""
+    return checkpointOf(this.blocks) ?? ""
   }
 
   shows(text: string) {
@@ -57,8 +58,7 @@ export class Agent {
   async add(row: object) {
     const before = this.blocks
     this.chat.rows.push({ id: `msg_${++this.serial}`, time: this.serial, ...row })
-    const after = await this.request()
-    return before.every((block, at) => block === after[at])
+    return extend(await this.request(), before)
   }
 
   say(text: string) {

@@ -2,9 +2,10 @@
 import { expect, test } from "bun:test"
 import { readdirSync, readFileSync } from "node:fs"
 import { join } from "node:path"
+import { random, seeds } from "../random.ts"
 import { Agent, stopAgentsAfterEach } from "./agent.ts"
 import { useScratchHome } from "./home.ts"
-import { random } from "./random.ts"
+import { expectPointersToLead, hasLoopNote, isPointer } from "./requests.ts"
 
 const home = useScratchHome()
 stopAgentsAfterEach()
@@ -64,19 +65,33 @@ test("cut: crop previews before it applies, and keeps what it is told to", async
   expect(gone()).toEqual([1, 2, 3, 6, 9])
 })
 
-test.each([1, 2, 3, 4, 5, 6])(
+/** Ends turn 4 with a result and three failures, and repeats that result in turn 5. */
+async function addRiders(agent: Agent) {
+  const same = { path: "/p/same.txt", result: "the same line\n".repeat(200) }
+  await agent.read(0, same)
+  for (let n = 0; n < 3; n++) await agent.read(0, { path: "/p/gone.txt", result: "No such file.", failed: true })
+  agent.answer()
+  await agent.say("Look again.")
+  await agent.read(0, same)
+  expect([agent.blocks.some(hasLoopNote), agent.blocks.some(isPointer)]).toEqual([true, true])
+}
+
+test.each(seeds(process.env.SEEDS ?? 6))(
   "any sequence of operations, undone, gives the original request (seed %d)",
   async (seed) => {
     const [agent, pick] = [await Agent.afterThreeTurns(), random(seed)]
     if (seed % 2) await agent.untilRewrite()
-    const [original, part] = [agent.blocks, () => `m${pick(agent.chat.rows.length)}.${pick(2)}`]
+    const first = agent.chat.rows.length
+    await addRiders(agent)
+    const [original, { length }] = [agent.blocks, agent.chat.rows]
+    const part = () => `m${pick(2) ? pick(length) : first + pick(length - first)}.${pick(2)}`
     const lines = [
       () => `crop ${part()} --apply`,
       () => `pin ${part()}`,
       () => `unpin ${part()}`,
       () => `restore ${part()}`,
       () => `sweep ${1 + pick(4)}`,
-      () => `purge ${1 + pick(3)}`,
+      () => `purge ${1 + pick(4)}`,
       () => `objective Goal ${pick(9)}`,
       () => "now",
       () => "compress",
@@ -92,6 +107,7 @@ test.each([1, 2, 3, 4, 5, 6])(
       const line = lines[pick(lines.length)]()
       agent.host.answers.splice(0, 1, line === "focus" ? VERDICTS : '{"topic":"Reads","summary":"Some files."}')
       await agent.run(line)
+      await expectPointersToLead(agent.host, agent.chat, agent.blocks)
       seen.add(agent.blocks.join())
     }
     expect(seen.size).toBeGreaterThan(3)

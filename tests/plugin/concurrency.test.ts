@@ -1,9 +1,9 @@
 // Eight engines on one store, with subagents and shells, send what each would have sent alone.
 import { expect, setSystemTime, test } from "bun:test"
 import { join } from "node:path"
+import { random } from "../random.ts"
 import { useScratchHome } from "./home.ts"
 import { type Chat, type Host, opencode1, opencode2 } from "./hosts.ts"
-import { random } from "./random.ts"
 import { inStore, shell } from "./store.ts"
 
 const home = useScratchHome()
@@ -73,4 +73,4 @@ test("eight shells that race to write to one session are all stored", async () =
   await Promise.all(goals.map((goal) => shell("objective", goal, "--session", chat.id)))
   expect(inStore("SELECT action ->> '$.patch.goal' FROM operation").sort()).toEqual(goals)
   await host.stop()
-}, 60_000)
+})

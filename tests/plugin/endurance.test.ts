@@ -1,12 +1,12 @@
 // The plugin and the real engine over one very long session. `STEPS` sets its length.
 import { expect, setSystemTime, test } from "bun:test"
 import { readFileSync } from "node:fs"
-import { runningProcesses } from "../e2e/host/processes.ts"
+import { enginesOf } from "../e2e/host/processes.ts"
+import { random } from "../random.ts"
 import { Agent, stopAgentsAfterEach } from "./agent.ts"
 import { useScratchHome } from "./home.ts"
 import { opencode2 } from "./hosts.ts"
 import { misuse } from "./misuse.ts"
-import { random } from "./random.ts"
 
 useScratchHome()
 stopAgentsAfterEach()
@@ -25,7 +25,7 @@ const tokensOf = (blocks: string[]) =>
 
 /** What the engine holds and has done so far. */
 function gauges() {
-  const engine = runningProcesses().find(({ parent, command }) => parent === process.pid && command.endsWith("serve"))
+  const [engine] = enginesOf(process.pid)
   const field = (file: string, name: string) =>
     Number(readFileSync(`/proc/${engine?.pid}/${file}`, "utf8").match(new RegExp(`${name}\\s*(\\d+)`))?.[1])
   return {

@@ -1,18 +1,17 @@
 // The user's turn goes on, and the user is told once.
-import { afterEach, describe, expect, mock, setDefaultTimeout, spyOn, test } from "bun:test"
+import { afterEach, describe, expect, mock, spyOn, test } from "bun:test"
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { SECATEUR_BINARY } from "../e2e/host/binaries.ts"
 import { eventually, isRunning } from "../e2e/host/processes.ts"
-import { Agent } from "./agent.ts"
 import { Engines, signalIfAlive } from "./engines.ts"
 import { useScratchHome } from "./home.ts"
 import { type Chat, opencode1, opencode2, WINDOW } from "./hosts.ts"
+import { extend } from "./requests.ts"
 import { inStore, storeFile, storeFindings } from "./store.ts"
 
 const engines = new Engines(() => home())
 const home = useScratchHome()
-setDefaultTimeout(60_000)
 afterEach(() => mock.restore())
 
 /** Holds back the plugin's long timers. `expire` runs the next of a given length. */
@@ -38,7 +37,6 @@ function heldTimers() {
 }
 
 const bytesOf = (blocks: string[]) => Buffer.byteLength(blocks.join(""))
-const extend = (blocks: string[], earlier: string[]) => earlier.every((block, at) => block === blocks[at])
 
 function longChat(steps: number, text = "some words here\n".repeat(400)): Chat {
   const step = (n: number) => ({
@@ -332,19 +330,6 @@ describe.each([opencode1, opencode2])("%p", (start) => {
     await expect(host.recall(chat, { handle: "m1", offset: "end" })).rejects.toThrow("offset")
     await host.stop()
   })
-})
-
-test("a stub is kept out of a file by each edit of a multiedit", async () => {
-  const agent = new Agent(await opencode2())
-  await agent.turn("Look.", 2)
-  await agent.say("Go on.")
-  await agent.run("crop file1.txt --apply")
-  const stub = agent.blocks.find((block) => block.includes("[secateur: ")).replace("result ", "")
-  const multiedit = (...edits: object[]) => agent.host.guard(agent.chat, "multiedit", { edits })
-  const removal = { oldString: stub, newString: "" }
-  await multiedit(removal, { oldString: `a ${stub}`, newString: `b ${stub}` })
-  await expect(multiedit(removal, { oldString: "a", newString: stub })).rejects.toThrow("is a placeholder")
-  await agent.host.stop()
 })
 
 test("an engine that is stuck when its host is killed ends by itself", async () => {

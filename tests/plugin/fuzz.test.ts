@@ -3,18 +3,16 @@ import { describe, expect, setDefaultTimeout, test } from "bun:test"
 import { readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { SECATEUR_BINARY } from "../e2e/host/binaries.ts"
+import { type Pick, random, seeds } from "../random.ts"
 import { Agent, stopAgentsAfterEach } from "./agent.ts"
 import { useScratchHome } from "./home.ts"
 import { type Chat, opencode1, opencode2 } from "./hosts.ts"
-import { random } from "./random.ts"
 import { inStore } from "./store.ts"
 
 stopAgentsAfterEach()
 const home = useScratchHome()
 setDefaultTimeout(300_000)
 
-const SEEDS = Array.from({ length: Number(process.env.FUZZ_SEEDS ?? 1) }, (_, n) => n + 1)
-type Pick = (below: number) => number
 const oneOf = <T>(pick: Pick, choices: T[]) => choices[pick(choices.length)]
 
 const NUMBERS =
@@ -73,7 +71,7 @@ function mutated(pick: Pick, line: string): Buffer {
   return Buffer.from(line.slice(0, index) + value + line.slice(index + old.length))
 }
 
-describe.each(SEEDS)("seed %d", (seed) => {
+describe.each(seeds(process.env.FUZZ_SEEDS ?? 1))("seed %d", (seed) => {
   test.each([opencode1, opencode2])("each of %p's lines gets one reply, however it is changed", async (start) => {
     const [pick, [hello, ...lines]] = [random(seed), await recordedLines(start)]
     const input = [Buffer.from(hello)]

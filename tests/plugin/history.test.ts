@@ -1,13 +1,30 @@
 // The plugin and the real engine, under random sequences of what a host can do to a history.
-import { describe, expect, setSystemTime, test } from "bun:test"
+import { afterAll, describe, expect, setSystemTime, test } from "bun:test"
+import { type Pick, random, seeds } from "../random.ts"
 import { useScratchHome } from "./home.ts"
 import { type Chat, type Host, opencode1, opencode2, type Row, WINDOW } from "./hosts.ts"
-import { random } from "./random.ts"
+import {
+  checkpointOf,
+  expectPointersToLead,
+  extend,
+  hasLoopNote,
+  isPointer,
+  recalled,
+  withoutLoopNote,
+} from "./requests.ts"
 
 useScratchHome()
 
-const checkpointOf = (blocks: string[]) => blocks.find((block) => block.includes("<secateur-checkpoint>"))
 const tokensOf = (blocks: string[]) => 3_000 + Math.round(blocks.join("").length / 4)
+
+function isSubsequence(some: string[], all: string[]) {
+  let next = 0
+  for (const item of all) if (item === some[next]) next++
+  return next === some.length
+}
+
+const ridersSeen = new Set<string>()
+afterAll(() => expect([...ridersSeen].sort()).toEqual(["loop note", "pointer"]))
 
 class World {
   chat: Chat = { id: "ses_0", rows: [] }
@@ -18,7 +35,7 @@ class World {
 
   constructor(
     public host: Host,
-    readonly pick: (below: number) => number,
+    readonly pick: Pick,
   ) {}
 
   add(row: object) {
@@ -40,25 +57,42 @@ class World {
     expect(blocks[0]).toBe(`user ${rows[0].text}`)
     const count = (kind: string) => blocks.filter((block) => block.startsWith(kind)).length
     expect(count("call")).toBe(count("result"))
-    const whole = blocks.filter((block) => block.startsWith("result content"))
+    const shown = blocks.filter((block) => block.startsWith("result")).map(withoutLoopNote)
+    const whole = shown.filter((block) => block.startsWith("result content"))
     const results = rows.flatMap((row) => row.calls ?? []).map(({ result }) => `result ${result}`)
-    expect(results.filter((result) => whole.includes(result))).toEqual(whole)
-    if (!compacted || !results.length) expect(whole.at(-1)).toBe(results.at(-1))
+    expect(isSubsequence(whole, results)).toBe(true)
+    if (!compacted && results.length) {
+      const newest = shown.findLast((block) => whole.includes(block) || isPointer(block))
+      expect(isPointer(newest) ? whole : [newest]).toContain(results.at(-1))
+    }
+    await expectPointersToLead(this.host, this.chat, blocks, extend(blocks, previous) ? previous.length : 0)
+    if (blocks.some(isPointer)) ridersSeen.add("pointer")
+    if (blocks.some(hasLoopNote)) ridersSeen.add("loop note")
     for (const row of rows) if (row.kind === "user") expect(blocks.join("\n")).toContain(row.text)
     return blocks
   }
 
   async step(final = false) {
     const tokens = tokensOf(await this.request())
-    const calls = Array.from({ length: final ? 0 : 1 + this.pick(2) }, () => {
-      const name = `marker${++this.serial}x`
-      return {
-        id: "call_0",
-        path: `/p/${this.pick(30)}.txt`,
-        result: `content ${name}\n${"some words here\n".repeat(this.pick(500))}`,
-      }
+    this.add({
+      kind: "step",
+      tokens,
+      ...(final ? { calls: [], text: `Answer ${this.serial}.` } : { calls: this.calls() }),
     })
-    this.add({ kind: "step", tokens, calls, text: final ? `Answer ${this.serial}.` : undefined })
+  }
+
+  /** Mostly new ones. A failed step tends to be tried again, and now and then an earlier one is. */
+  calls() {
+    const { pick } = this
+    const earlier = this.chat.rows.flatMap((row) => (row.calls?.length ? [row.calls] : [])).slice(-8)
+    if (earlier.at(-1)?.some(({ failed }) => failed) && pick(3) > 0) return earlier.at(-1)
+    if (earlier.length && pick(5) === 0) return earlier[pick(earlier.length)]
+    return Array.from({ length: 1 + pick(2) }, () => ({
+      id: "call_0",
+      path: `/p/${pick(30)}.txt`,
+      result: `content marker${++this.serial}x\n${"some words here\n".repeat(pick(500))}`,
+      failed: pick(12) === 0,
+    }))
   }
 
   async turn() {
@@ -90,20 +124,20 @@ class World {
   }
 
   async expectNothingLost() {
-    const blocks = await this.request()
+    const blocks = (await this.request()).map(withoutLoopNote)
     const folded = this.chat.rows
       .flatMap((row) => row.calls ?? [])
       .filter(({ result }) => !blocks.includes(`result ${result}`))
     expect(folded).not.toBeEmpty()
     for (const { result } of folded) {
       const [handle] = (await this.host.recall(this.chat, { query: result.match(/marker\w+/)[0] })).split(" ")
-      expect((await this.host.recall(this.chat, { handle })).replace(/^.*\n/, "")).toBe(result)
+      expect(await recalled(this.host, this.chat, handle)).toBe(result)
     }
   }
 }
 
 describe.each([opencode1, opencode2])("%p", (start) => {
-  test.each(Array.from({ length: Number(process.env.SEEDS ?? 12) }, (_, n) => n + 1))(
+  test.each(seeds(process.env.SEEDS ?? 12))(
     "requests stay stable, whole and recallable under seed %d",
     async (seed) => {
       const world = new World(await start(), random(seed))
@@ -126,6 +160,5 @@ describe.each([opencode1, opencode2])("%p", (start) => {
       await world.host.stop()
       setSystemTime()
     },
-    60_000,
   )
 })

@@ -73,13 +73,9 @@ export async function opencode1(): Promise<Host> {
         { info: summary, parts: [{ type: "text", text: "A summary." }] },
       ]
     }
-    const calls = row.calls.map(({ id, path, result }) => {
-      return {
-        type: "tool",
-        tool: "read",
-        callID: id,
-        state: { status: "completed", input: { filePath: path }, output: result },
-      }
+    const calls = row.calls.map(({ id, path, result, failed }) => {
+      const end = failed ? { status: "error", error: result } : { status: "completed", output: result }
+      return { type: "tool", tool: "read", callID: id, state: { input: { filePath: path }, ...end } }
     })
     const parts = [{ type: "step-start" }, ...(row.text ? [{ type: "text", text: row.text }] : []), ...calls]
     return [{ info: { ...info, role: "assistant", tokens: { input: row.tokens, output: 20 } }, parts }]
@@ -90,7 +86,11 @@ export async function opencode1(): Promise<Host> {
     await timed(() => hooks["experimental.chat.messages.transform"]({}, { messages }))
     return messages.flatMap(({ info, parts }) =>
       parts.flatMap(({ text, state }) =>
-        state ? [`call ${state.input.filePath}`, `result ${state.output}`] : text ? [`${info.role} ${text}`] : [],
+        state
+          ? [`call ${state.input.filePath}`, `result ${state.output ?? state.error}`]
+          : text
+            ? [`${info.role} ${text}`]
+            : [],
       ),
     )
   }

@@ -1,9 +1,10 @@
 // The engine is killed at random points of whatever it is doing.
 import { expect, test } from "bun:test"
+import { type Pick, random, seeds } from "../random.ts"
 import { Engines, signalIfAlive } from "./engines.ts"
 import { useScratchHome } from "./home.ts"
 import { type Chat, opencode2, WINDOW } from "./hosts.ts"
-import { random } from "./random.ts"
+import { recalled } from "./requests.ts"
 import { inStore, shell } from "./store.ts"
 
 const engines = new Engines(() => home())
@@ -21,7 +22,7 @@ class Victim {
   private serial = 0
   private longest = new Map<string, number>()
 
-  constructor(readonly pick: (below: number) => number) {}
+  constructor(readonly pick: Pick) {}
 
   readonly deeds = {
     start: async () => {
@@ -90,7 +91,7 @@ class Victim {
   }
 }
 
-test.each(Array.from({ length: Math.ceil(KILLS / KILLS_PER_SESSION) }, (_, n) => n + 1))(
+test.each(seeds(Math.ceil(KILLS / KILLS_PER_SESSION)))(
   `after ${KILLS_PER_SESSION} kills under seed %d, all that was acknowledged or covered is in the store`,
   async (seed) => {
     engines.watch()
@@ -105,8 +106,7 @@ test.each(Array.from({ length: Math.ceil(KILLS / KILLS_PER_SESSION) }, (_, n) =>
     expect(covered.length).toBeGreaterThan(10)
     for (const { calls, id } of covered) {
       const [handle] = (await victim.host.recall(victim.chat, { query: `marker${id.slice(4)}x` })).split(" ")
-      const page = await victim.host.recall(victim.chat, { handle, limit: 40_000 })
-      expect(page.replace(/^.*\n/, "")).toBe(calls[0].result)
+      expect(await recalled(victim.host, victim.chat, handle)).toBe(calls[0].result)
     }
     await victim.stop()
     const stored = inStore("SELECT action FROM operation").flatMap((action) => action.match(/(goal|note)\d+x/g) ?? [])

@@ -1,6 +1,5 @@
 // A model that calls Secateur's tools with nonsense, or with whatever would make the prompt larger.
-
-type Pick = (below: number) => number
+import type { Pick } from "../random.ts"
 
 const words = (count: number) => "far too many words ".repeat(count / 4)
 

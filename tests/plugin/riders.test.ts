@@ -2,6 +2,7 @@
 import { expect, test } from "bun:test"
 import { Agent, stopAgentsAfterEach } from "./agent.ts"
 import { useScratchHome } from "./home.ts"
+import { isPointer } from "./requests.ts"
 
 useScratchHome()
 stopAgentsAfterEach()
@@ -58,7 +59,7 @@ test.each([{ loopGuard: 0 }, { mode: "manual" }])("there is no note with %j", as
 
 const SAME = { path: "/p/same.txt", result: "the same line\n".repeat(200) }
 const copies = (agent: Agent) => agent.blocks.filter((block) => block.includes(SAME.result)).length
-const pointers = (agent: Agent) => agent.blocks.filter((block) => block.includes("exactly the same result")).length
+const pointers = (agent: Agent) => agent.blocks.filter(isPointer).length
 
 test("a repeated result becomes a pointer, and is whole for a model that asks once more", async () => {
   const agent = await Agent.afterThreeTurns()

@@ -263,6 +263,18 @@ describe("context", () => {
   })
 })
 
+test("a stub is kept out of a file by each edit of a multiedit", async () => {
+  const agent = await Agent.start()
+  await agent.turn("Look.", 2)
+  await agent.say("Go on.")
+  await agent.run("crop file1.txt --apply")
+  const stub = agent.blocks.find((block) => block.includes("[secateur: ")).replace("result ", "")
+  const multiedit = (...edits: object[]) => agent.host.guard(agent.chat, "multiedit", { edits })
+  const removal = { oldString: stub, newString: "" }
+  await multiedit(removal, { oldString: `a ${stub}`, newString: `b ${stub}` })
+  await expect(multiedit(removal, { oldString: "a", newString: stub })).rejects.toThrow("is a placeholder")
+})
+
 test("arguments are taken as models get them wrong", async () => {
   const agent = await Agent.afterThreeTurns()
   const items = '[{"target":"m1..m2","text":"Two reads."}]'

@@ -4,7 +4,7 @@ import type { Call } from "../provider/provider.ts"
 export type Agent = "build" | "plan"
 export type UserPrompt = { text: string; agent: Agent; model: Model; imageUrl?: string; variant?: string }
 export type StoredMessage = { id: string; kind: "user" | "assistant" | "compaction" | "other"; error?: unknown }
-export type Todo = { content: string; status: "pending" | "in_progress" | "completed"; priority: "high" | "low" }
+type Todo = { content: string; status: "pending" | "in_progress" | "completed"; priority: "high" | "low" }
 
 /** Calls the HTTP API of a running host, and throws unless it succeeds. */
 export type Api = <Result>(method: "GET" | "POST" | "DELETE", path: string, body?: object) => Promise<Result>

@@ -1,4 +1,4 @@
-export type Process = { pid: number; parent: number; command: string }
+type Process = { pid: number; parent: number; command: string }
 
 const POLL_MS = 50
 const PATIENCE_MS = Number(process.env.E2E_PATIENCE_MS ?? 60_000)
@@ -13,6 +13,10 @@ export function runningProcesses(): Process[] {
       const [pid, parent, state, ...command] = line.trim().split(/\s+/)
       return state?.startsWith("Z") ? [] : { pid: Number(pid), parent: Number(parent), command: command.join(" ") }
     })
+}
+
+export function enginesOf(host: number | undefined): Process[] {
+  return runningProcesses().filter(({ parent, command }) => parent === host && command.includes("secateur serve"))
 }
 
 export function isRunning(pid: number): boolean {

@@ -1,11 +1,11 @@
 import { existsSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { SECATEUR_BINARY } from "./binaries.ts"
-import { eventually, isRunning, runningProcesses } from "./processes.ts"
+import { enginesOf, eventually, isRunning } from "./processes.ts"
 import type { Sandbox } from "./sandbox.ts"
 import type { HostServer } from "./server.ts"
 
-export type Status = { rewrites: { reason: string }[]; cacheHitRate: number }
+type Status = { rewrites: { reason: string }[]; cacheHitRate: number }
 
 /** Secateur's command line and its engine, in a sandbox. */
 export class Secateur {
@@ -32,9 +32,7 @@ export class Secateur {
 
   /** The process id of the one engine that the host runs. */
   engine(): number {
-    const engines = runningProcesses().filter(
-      ({ parent, command }) => parent === this.#server.pid && command.includes("secateur serve"),
-    )
+    const engines = enginesOf(this.#server.pid)
     const [engine] = engines
     if (!engine || engines.length > 1) throw new Error(`the host runs ${engines.length} engines instead of one`)
     return engine.pid

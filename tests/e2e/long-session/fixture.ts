@@ -5,7 +5,7 @@ import type { Step } from "../provider/provider.ts"
 import { IS_CONTROL, type Rig } from "../support/rig.ts"
 import type { Session, Turn } from "../support/session.ts"
 import { checkpointOf, shows } from "../support/view.ts"
-import type { SourceFile } from "../support/work.ts"
+import { IMAGE, type SourceFile } from "../support/work.ts"
 
 export const USER_WORDS = [
   "Audit every module under src, and never touch the vendored copies.",
@@ -14,7 +14,6 @@ export const USER_WORDS = [
 ] as const
 export const NESTED_RULE = "In this package, every amount is counted in whole cents."
 export const OPEN_TODO = "Report the unsigned audits to the release manager"
-export const IMAGE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 
 const STEPS_PER_TURN = 24
 /** In a control run no rewrite comes, and waiting for one would only fill the window. */

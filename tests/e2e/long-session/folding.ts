@@ -2,7 +2,8 @@ import { expect, test } from "bun:test"
 import { readFileSync } from "node:fs"
 import { type Block, blocksOf, occurrences, type Prompt } from "../provider/prompt.ts"
 import { CHECKPOINT_TAG, checkpointOf, historyTokens, prefixBreaks, STUB_PREFIX } from "../support/view.ts"
-import { IMAGE, type LongSession, NESTED_RULE, OPEN_TODO, USER_WORDS } from "./fixture.ts"
+import { IMAGE } from "../support/work.ts"
+import { type LongSession, NESTED_RULE, OPEN_TODO, USER_WORDS } from "./fixture.ts"
 
 const TAIL_STEPS = 5
 const MAX_REWRITES = 8

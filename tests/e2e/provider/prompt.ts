@@ -5,7 +5,7 @@ export type Prompt = {
   blocks: Block[]
 }
 
-export type Tool = { name: string; description?: string; schema: unknown }
+type Tool = { name: string; description?: string; schema: unknown }
 
 export type Block = {
   kind: "user" | "image" | "assistant" | "thinking" | "call" | "result" | "system"

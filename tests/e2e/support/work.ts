@@ -11,6 +11,9 @@ export type SourceFile = {
   line: string
 }
 
+/** A PNG of one pixel, in base 64. */
+export const IMAGE = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+
 const NOUNS = ["ledger", "parcel", "harbour", "signal", "orchard", "lantern", "quarry", "meadow", "anvil", "ferry"]
 /** Early enough to outlast the cut that the hosts make in a result when they compact. */
 const MARKER_LINE = 8
