@@ -14,6 +14,21 @@ use crate::search::Search;
 /// How the lines start that its scripts add to the core memory at each refresh.
 const LOGGED: [&str; 4] = ["task:", "identity:", "next step:", "constraint:"];
 
+/// Its slash commands, each of which is a file.
+const COMMANDS: [&str; 11] = [
+    "budget-check",
+    "continue-contextos",
+    "guard-refresh",
+    "heartbeat-lite",
+    "insights",
+    "intake-gate",
+    "optimize-context",
+    "render-insights",
+    "rescue-latest",
+    "rescue-session",
+    "snapshot-guard",
+];
+
 #[derive(Deserialize)]
 struct Task {
     constraints: Option<Vec<String>>,
@@ -43,8 +58,24 @@ pub fn read(search: &mut Search) {
             search.leave_out(&anchor, "the current task", "each session has its own, which `objective` sets");
         }
         read_core_memory(search, &root.join("memory").join("core.md"), &directory);
+        note_commands(search, &directory.join(".opencode").join("commands"));
     }
     search.keep_prefixes(&["contextos"]);
+}
+
+fn note_commands(search: &mut Search, folder: &Path) {
+    let files = COMMANDS.iter().map(|name| (name, folder.join(format!("{name}.md"))));
+    let files: Vec<_> = files.filter(|(_, file)| file.is_file()).collect();
+    // Anyone may have a command named `insights`, so one file alone is no trace of ContextOS.
+    if files.len() > 1 || search.is_present() {
+        for (name, file) in files {
+            search.leave_out(
+                &file,
+                format!("/{name}"),
+                "delete it, or OpenCode 2's desktop and web run it in place of ours",
+            );
+        }
+    }
 }
 
 fn read_core_memory(search: &mut Search, file: &Path, directory: &Path) {

@@ -48,19 +48,24 @@ pub fn read(search: &mut Search) {
             Err(error) => search.leave_out(&database, what, error),
         }
     }
-    let edits = "SELECT count(*) FROM edit_graph_node HAVING count(*) > 0";
+    let edits = "SELECT count(*) FROM edit_graph_node";
     for (database, edits) in search.rows("edit_graph_node", edits, |row| row.get::<_, u32>(0)) {
-        let why = "they are in the transcript itself; its `/reset-context` puts a session's originals back";
-        search.leave_out(&database, count(edits, "context edit"), why);
+        search.mark_present();
+        if edits > 0 {
+            let why = "they are in the transcript itself; its `/reset-context` puts a session's originals back";
+            search.leave_out(&database, count(edits, "context edit"), why);
+        }
     }
 
     // Any user of OpenCode may have an agent of that name, so only a trace of Frankencode makes it count.
-    let names_its_tool =
-        |config: &Value| ["tools", "permission"].iter().any(|key| config[key].get("context_edit").is_some());
+    let names_its_tool = |config: &Value| {
+        ["tools", "permission"].iter().any(|key| TOOLS.iter().any(|tool| config[key].get(tool).is_some()))
+    };
     let configs = &search.configured.files;
     if !search.is_present() && !configs.iter().any(|(_, config)| names_its_tool(config)) {
         return;
     }
+    search.mark_present();
     for (file, config) in configs {
         let permission = &config["permission"]["context_edit"];
         let tools: Value = TOOLS.iter().map(|tool| (*tool, config["tools"][tool].clone())).collect();

@@ -26,7 +26,7 @@ pub struct Search<'a> {
     /// From the project's root down to the working directory.
     pub project: Vec<PathBuf>,
     found: Found,
-    has_read: bool,
+    has_trace: bool,
 }
 
 impl<'a> Search<'a> {
@@ -36,7 +36,7 @@ impl<'a> Search<'a> {
             directory.ancestors().filter(|dir| dir.starts_with(&root)).map(Path::to_owned).collect();
         project.reverse();
         let found = Found { tool, listed_in: Vec::new(), items: Vec::new(), left_out: Vec::new() };
-        let mut search = Search { paths, configured, project, found, has_read: false };
+        let mut search = Search { paths, configured, project, found, has_trace: false };
         search.found.listed_in = search.entries().map(|entry| entry.origin.clone()).collect();
         search
     }
@@ -53,9 +53,14 @@ impl<'a> Search<'a> {
         self.is_present().then_some(self.found)
     }
 
+    /// For a trace of the tool that may hold nothing to bring over.
+    pub fn mark_present(&mut self) {
+        self.has_trace = true;
+    }
+
     pub fn is_present(&self) -> bool {
         let Found { listed_in, items, left_out, .. } = &self.found;
-        self.has_read || !listed_in.is_empty() || !items.is_empty() || !left_out.is_empty()
+        self.has_trace || !listed_in.is_empty() || !items.is_empty() || !left_out.is_empty()
     }
 
     /// The tool's entries in OpenCode's configs.
@@ -100,7 +105,7 @@ impl<'a> Search<'a> {
     /// `None` if there is no such file, or if it cannot be read, which is noted.
     pub fn text(&mut self, file: &Path) -> Option<String> {
         let metadata = file.metadata().ok()?;
-        self.has_read = true;
+        self.has_trace = true;
         let bytes = match () {
             // What is read here goes to the provider, so a cloned project must not point it at a file of the user's.
             _ if self.leaves_project(file) => Err("a link leads it out of the project".to_owned()),

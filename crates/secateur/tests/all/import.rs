@@ -353,3 +353,27 @@ fn a_tree_keeps_its_branches_decisions_crops_and_keys() {
         assert!(output.stderr.contains(reply) && output.succeeded == reply.is_empty(), "{}", output.stderr);
     }
 }
+
+#[test]
+fn frankencodes_commands_stay_though_it_has_nothing_else_to_bring() {
+    let by_config = Home::new();
+    by_config.write("project/opencode.json", r#"{ "permission": { "thread_park": { "*": "allow" } } }"#);
+    let by_table = Home::new();
+    host_database::create(&by_table.path(DATABASE)).execute_batch("CREATE TABLE edit_graph_node (id)").unwrap();
+    for home in [by_config, by_table] {
+        assert_eq!(import(&home), "");
+        assert_eq!(settings(&home, SETTINGS), json!({ "aliases": ["frankencode"] }));
+    }
+}
+
+#[test]
+fn contextos_is_known_by_its_command_files_which_are_named_for_deletion() {
+    let home = Home::new();
+    home.write("project/.opencode/commands/insights.md", "Anyone's");
+    assert_eq!(home.json(&["import"])["tools"], json!([]));
+    home.write("project/.opencode/commands/guard-refresh.md", "Run the script.");
+    let left = import(&home);
+    let named: Vec<_> = left.lines().filter_map(|line| Some(line.split_once(": delete it")?.0)).collect();
+    assert_eq!(named, ["/guard-refresh", "/insights"]);
+    assert_eq!(settings(&home, SETTINGS), json!({ "aliases": ["contextos"] }));
+}
