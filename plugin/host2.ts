@@ -1,4 +1,5 @@
 // The plugin for OpenCode 2.
+import { inDeclaredTypes } from "./arguments.ts"
 import { type Actions, asText, lineOf, type Order, runCommand, slashCommands } from "./commands.ts"
 import { bounded, Engine } from "./engine.ts"
 import { withoutEngine } from "./fallback.ts"
@@ -162,7 +163,11 @@ export async function setup(context: Context) {
     }
   })
 
-  await context.tool.hook("execute.before", ({ sessionID, tool, input }) => sessions.guard(sessionID, tool, input))
+  await context.tool.hook("execute.before", (call) => {
+    const ours = welcome.tools.find(({ name }) => name === call.tool)
+    if (ours) call.input = inDeclaredTypes(call.input, ours.parameters.properties)
+    return sessions.guard(call.sessionID, call.tool, call.input)
+  })
 
   // For clients other than the terminal. The host passes no reply on, so it goes out as a notice.
   await context.command.transform((commands) => {

@@ -2,6 +2,7 @@
 import { describe, expect, test } from "bun:test"
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { inDeclaredTypes } from "../../plugin/arguments.ts"
 import { Agent, stopAgentsAfterEach } from "./agent.ts"
 import { useScratchHome } from "./home.ts"
 import { opencode2 } from "./hosts.ts"
@@ -347,5 +348,24 @@ describe("summaries and saved parts", () => {
     expect(readdirSync(folder)).toHaveLength(20)
     await agent.run("purge t1 --forever", true)
     expect(existsSync(folder)).toBe(false)
+  })
+})
+
+test("arguments take their declared types before OpenCode 2 checks them", async () => {
+  const { tools } = (await Agent.start()).host
+  const mended = (tool: string, input: object) => inDeclaredTypes(input, tools[tool].input.properties)
+  expect(mended("memory", { action: "patch", data: { notes: "x" } })).toEqual({
+    action: "patch",
+    data: '{"notes":"x"}',
+  })
+  expect(mended("recall", { query: 404, handle: null, limit: "5", outline: "true", offset: "end" })).toEqual({
+    query: "404",
+    limit: 5,
+    outline: true,
+    offset: "end",
+  })
+  expect(mended("context", { items: '[{"target":"m1"}]', text: "12" })).toEqual({
+    items: [{ target: "m1" }],
+    text: "12",
   })
 })

@@ -20,6 +20,7 @@ macro_rules! plugin_files {
 }
 
 pub const PLUGIN_FILES: &[(&str, &str)] = plugin_files![
+    "arguments.ts",
     "canvas.ts",
     "commands.ts",
     "engine.ts",
