@@ -339,3 +339,19 @@ test("ContextOS's and Frankencode's slash commands run ours", async () => {
   ] as const)
     expect(await agent.run(theirs)).toBe(await agent.run(ours))
 })
+
+test("an undo before the next request costs nothing, and the cache is not called cold", async () => {
+  const agent = await Agent.afterThreeTurns()
+  await agent.host.command(agent.chat, "crop m1.1 --apply")
+  expect(await agent.run("undo")).toEndWith("tokens. That costs nothing.")
+})
+
+test("`why` leaves out the first request, and until usage comes, the tools that a rewrite keeps cached", async () => {
+  const agent = await Agent.afterThreeTurns({ constraints: ["Never push."] })
+  expect(await agent.run("why")).toBe("No request has missed the cache since the first.")
+  await agent.run("crop m1.1 --apply")
+  const number = (text: string, pattern: RegExp) => Number(text.match(pattern)?.[1].replaceAll(",", ""))
+  const status = await agent.run("status")
+  const history = number(status, /Prompt: ([\d,]+)/) - number(status, /([\d,]+) +system prompt and tools/)
+  expect(number(await agent.run("why"), /Writing about ([\d,]+)/)).toBe(history)
+})

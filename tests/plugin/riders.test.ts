@@ -103,3 +103,26 @@ test.each([
   await agent.read(0, SAME)
   expect([copies(agent), pointers(agent)]).toEqual([2, 0])
 })
+
+test("a bulk crop takes a result with its pointer or not at all, and a named one tells what comes back", async () => {
+  const agent = await Agent.afterThreeTurns()
+  const large = { ...SAME, result: SAME.result.repeat(3) }
+  await agent.read(0, large)
+  agent.answer()
+  await agent.say("Again.")
+  await agent.read(0, large)
+  expect(await agent.run("crop --top")).not.toContain("m19.1")
+  expect(await agent.run("crop m19.1")).toContain("m22.1 repeats m19.1, and is sent whole without it")
+  expect(await agent.run("sweep 1")).toMatch(/m19\.1 .*\n +m22\.1 +a pointer to m19\.1/)
+  expect([copies(agent), pointers(agent)]).toEqual([0, 0])
+})
+
+test("a result that carries a note is still listed and swept", async () => {
+  const agent = await Agent.start()
+  await agent.say("Fix it.")
+  for (let n = 0; n < 3; n++) await fail(agent, "oldString not found\n".repeat(100))
+  expect(notes(agent).length).toBe(1)
+  expect(await agent.context("list")).toContain("m3.1 t1")
+  await agent.run("sweep")
+  expect(agent.shows("oldString not found\noldString")).toBe(false)
+})

@@ -71,6 +71,7 @@ pub fn explanation(item: &Item, last_rewrite: Option<Reason>) -> String {
         Seen::Stubbed(actor) => {
             format!("{} cropped this. The model sees a stub, and can recall {}.", who(actor), item.part)
         }
+        Seen::Repeated(twin) => format!("The model gets a pointer, since it sees the same result at {twin}."),
         Seen::Summarised(actor, number) => {
             format!("{} compressed this. The model sees summary s{number} in its place.", who(actor))
         }
@@ -100,10 +101,10 @@ fn lines(tree: &Tree, row: &Row, width: u16, source: &dyn Source) -> Answer<Vec<
     let sections = match item.what {
         What::Decision(number) | What::Summary(number) => vec![("Record", source.record(&branch.session, number)?)],
         What::Part(_) => {
-            let detail = source.detail(&branch.session, item.part, item.seen.is_covered())?;
+            let detail = source.detail(&branch.session, item.part, item.seen != Seen::Outside)?;
             let stand_in = detail.stand_in.unwrap_or_default();
             vec![
-                ("Sent in its place", stand_in),
+                (if item.seen.is_covered() { "Sent in its place" } else { "Sent with it" }, stand_in),
                 ("Arguments", detail.arguments),
                 (if item.is_call() { "Result" } else { "Text" }, detail.body),
             ]

@@ -79,6 +79,8 @@ pub enum Seen {
     Pinned(Actor),
     Restored(Actor),
     Stubbed(Actor),
+    /// A pointer to this earlier result, which is the same, stands for it.
+    Repeated(PartId),
     /// The summary of this number stands for it.
     Summarised(Actor, u32),
     Removed(Actor),
@@ -89,7 +91,7 @@ pub enum Seen {
 
 impl Seen {
     pub(crate) fn is_covered(self) -> bool {
-        matches!(self, Seen::Stubbed(_) | Seen::Summarised(..) | Seen::Removed(_) | Seen::Folded)
+        matches!(self, Seen::Stubbed(_) | Seen::Repeated(_) | Seen::Summarised(..) | Seen::Removed(_) | Seen::Folded)
     }
 
     pub(crate) fn is_cropped(self) -> bool {
@@ -185,7 +187,7 @@ pub struct Detail {
     /// A call's arguments, laid out for reading.
     pub arguments: String,
     pub body: String,
-    /// What the model is sent in the body's place.
+    /// What the model is sent in the body's place, or with it if that is whole.
     pub stand_in: Option<String>,
 }
 

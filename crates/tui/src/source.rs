@@ -10,7 +10,7 @@ pub type Answer<T> = Result<T, String>;
 
 /// What a screen looks up only when it is needed. What names no session is about the current one.
 pub trait Source {
-    fn detail(&self, session: &str, part: PartId, is_covered: bool) -> Answer<Detail>;
+    fn detail(&self, session: &str, part: PartId, is_in_context: bool) -> Answer<Detail>;
     fn record(&self, session: &str, number: u32) -> Answer<String>;
     /// The parts whose whole text holds the words of `query`.
     fn find(&self, session: &str, query: &str) -> Answer<Vec<PartId>>;

@@ -14,7 +14,7 @@ use crate::format::amount;
 const MAX_PAYBACK_REQUESTS: f64 = 1_000.0;
 
 /// What an operation does to the prompt and the bill.
-pub fn effect(Preview { receipt, saved, .. }: &Preview) -> String {
+pub fn effect(Preview { receipt, saved, is_cold, .. }: &Preview) -> String {
     let sizes = format!(
         "The prompt goes from {} to {} tokens.",
         thousands(receipt.tokens_before),
@@ -23,7 +23,8 @@ pub fn effect(Preview { receipt, saved, .. }: &Preview) -> String {
     let price = amount(receipt.price, receipt.unit);
     match (receipt.price > 0.0, receipt.saving_per_request * MAX_PAYBACK_REQUESTS >= receipt.price) {
         _ if *saved == 0 => "The prompt stays as it is.".to_owned(),
-        (false, _) => format!("{sizes} The cache is cold, so the rewrite is free."),
+        (false, _) if *is_cold => format!("{sizes} The cache is cold, so the rewrite is free."),
+        (false, _) => format!("{sizes} That costs nothing."),
         (true, true) => format!(
             "{sizes} The rewrite costs {price}, and pays back in {}.",
             count((receipt.price / receipt.saving_per_request).ceil() as i64, "request")

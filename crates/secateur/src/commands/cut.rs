@@ -1,6 +1,6 @@
 //! Commands that take things out of the prompt. They apply with the next request, and show their price.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, bail};
 use clap::{Args, FromArgMatches};
@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::apply::{apply_previewed, effect};
 use super::{Outcome, Target, said};
-use crate::desk::Desk;
+use crate::desk::{Desk, Preview, stand_ins};
 use crate::format::{describe, table};
 
 /// A stub would take about as much.
@@ -49,18 +49,37 @@ pub struct CropArgs {
     force: bool,
 }
 
-/// The results that are shown whole and that a bulk command may take out, oldest first, with their sizes.
-pub fn free_results<'a>(desk: &'a Desk) -> Vec<(PartId, &'a Call, u32)> {
+/// A result that a bulk command may take out.
+pub struct FreeResult {
+    pub id: PartId,
+    pub tokens: u32,
+    /// The repeats that point to it. Any that stayed would be sent whole in its place.
+    pointers: Vec<PartId>,
+}
+
+/// The unprotected results that are shown whole, oldest first, of those that `may_go` together with their pointers.
+pub fn free_results(desk: &Desk, may_go: impl Fn(PartId, &Call) -> bool) -> Vec<FreeResult> {
     let (view, live, guard) = (desk.edited_view(), desk.session.live(), Guard::new(&desk.session, &desk.settings));
     let protected_from = desk.session.start_of_newest_turns(desk.settings.protect.turns);
-    let whole =
-        view.parts(live).filter(|(id, part)| part.stub.is_none() && id.message < protected_from).map(|(id, _)| id);
-    let results = whole.filter_map(|id| {
-        let content =
-            desk.session.content(id).filter(|content| content.takes_stub() && guard.in_bulk(id, content).is_none())?;
-        Some((id, content.call()?, desk.tokens(live[&id.message].part_load(id.ordinal).body.tokens)))
-    });
-    results.filter(|(_, _, tokens)| *tokens >= SMALLEST_TOKENS).collect()
+    let is_free = |id: PartId| {
+        let content = desk.session.content(id).filter(|content| content.takes_stub() && id.message < protected_from);
+        let unguarded = content.filter(|content| guard.in_bulk(id, content).is_none());
+        unguarded.and_then(Content::call).is_some_and(|call| may_go(id, call))
+    };
+    let pointers: Vec<_> = stand_ins::pointers(&desk.session, &view).collect();
+    let results =
+        view.parts(live).filter(|(id, part)| stand_ins::is_whole(part) && is_free(*id)).map(|(id, _)| FreeResult {
+            id,
+            tokens: desk.tokens(live[&id.message].part_load(id.ordinal).body.tokens),
+            pointers: pointers.iter().filter(|(_, twin)| *twin == id).map(|(on, _)| *on).collect(),
+        });
+    results.filter(|result| result.tokens >= SMALLEST_TOKENS && result.pointers.iter().all(|on| is_free(*on))).collect()
+}
+
+/// What has to be covered for these results to leave the prompt, oldest first.
+pub fn parts_of<'a>(results: impl IntoIterator<Item = &'a FreeResult>) -> Vec<PartId> {
+    let parts = results.into_iter().flat_map(|result| result.pointers.iter().chain([&result.id]).copied());
+    parts.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// Whether no later call uses the same tool.
@@ -93,16 +112,15 @@ fn chosen_results(desk: &Desk, args: &CropArgs) -> Result<Vec<PartId>> {
         [&call.tool, &call.subject, &format!("{} {}", call.tool, call.subject)].iter().any(|text| kept.is_match(text))
     };
     let before = desk.session.start_of_newest_turns(if args.top { 1 } else { args.older_than.max(1) });
-    let mut results = free_results(desk);
-    results.retain(|(id, call, _)| {
+    let results = free_results(desk, |id, call| {
         id.message < before
             && call.outcome != CallOutcome::Failed
             && !is_kept(call)
-            && (args.force || !is_newest(desk, *id, call))
+            && (args.force || !is_newest(desk, id, call))
     });
     Ok(match args.top {
-        true => results.iter().max_by_key(|(_, _, tokens)| *tokens).map(|(id, _, _)| *id).into_iter().collect(),
-        false => results.iter().filter(|(_, _, tokens)| *tokens >= args.min_tokens).map(|(id, _, _)| *id).collect(),
+        true => parts_of(results.iter().max_by_key(|result| result.tokens)),
+        false => parts_of(results.iter().filter(|result| result.tokens >= args.min_tokens)),
     })
 }
 
@@ -136,7 +154,11 @@ fn named_edit(desk: &Desk, target: &str) -> Result<Edit> {
 
 fn listing(desk: &Desk, edit: &Edit) -> (String, Value) {
     let Edit::Cover { parts, .. } = edit else { return (format!("  {}\n", edit.describe()), json!([])) };
+    let pointers: BTreeMap<_, _> = stand_ins::pointers(&desk.session, &desk.edited_view()).collect();
     let described = parts.iter().filter_map(|id| {
+        if let Some(twin) = pointers.get(id) {
+            return Some(vec![id.to_string(), String::new(), format!("a pointer to {twin}")]);
+        }
         let tokens = desk.tokens(desk.session.live().get(&id.message)?.part_load(id.ordinal).body.tokens);
         Some(vec![id.to_string(), thousands(tokens), describe(&desk.row.directory, desk.session.content(*id)?)])
     });
@@ -147,19 +169,30 @@ fn listing(desk: &Desk, edit: &Edit) -> (String, Value) {
     )
 }
 
+/// A line for each repeat that loses what it points to, since the crop then saves less than it seems to.
+fn repeats_made_whole(desk: &Desk, preview: &Preview) -> String {
+    let view = desk.edited_view();
+    let whole = stand_ins::pointers(&desk.session, &view).filter(|(on, _)| preview.view.shows_whole(*on));
+    whole.map(|(on, twin)| format!("\n{on} repeats {twin}, and is sent whole without it. Crop that too.")).collect()
+}
+
 fn cut(desk: &mut Desk, edit: Edit, applies: bool) -> Result<Outcome> {
     let (rows, parts) = listing(desk, &edit);
     let action = Action::Edit { edits: vec![edit] };
     let preview = desk.preview(Actor::User, &action)?;
+    let repeats = repeats_made_whole(desk, &preview);
     if preview.saved <= 0 {
-        bail!("that would not make the prompt smaller");
+        bail!(
+            "that would not make the prompt smaller{}",
+            if repeats.is_empty() { "" } else { "." }.to_owned() + &repeats
+        );
     }
     let (heading, ending) = if applies { ("Cropped", "") } else { ("Would crop", "\nAdd --apply to do it.") };
     if applies {
         desk.commit(Actor::User, action)?;
     }
     said(
-        format!("{heading}:\n{rows}{}{ending}", effect(&preview)),
+        format!("{heading}:\n{rows}{}{repeats}{ending}", effect(&preview)),
         json!({ "applied": applies, "parts": parts, "rewrite": preview.receipt }),
     )
 }
@@ -182,10 +215,8 @@ pub fn crop(desk: &mut Desk, args: &CropArgs) -> Result<Outcome> {
 
 pub fn sweep(desk: &mut Desk, last: Option<usize>) -> Result<Outcome> {
     let since = if last.is_some() { 0 } else { desk.session.start_of_newest_turns(1) };
-    let results = free_results(desk);
-    let newest = results.iter().rev().filter(|(id, _, _)| id.message >= since).take(last.unwrap_or(usize::MAX));
-    let mut parts: Vec<_> = newest.map(|(id, _, _)| *id).collect();
-    parts.reverse();
+    let results = free_results(desk, |id, _| id.message >= since);
+    let parts = parts_of(results.iter().rev().take(last.unwrap_or(usize::MAX)));
     if parts.is_empty() {
         return said("There is no unprotected result to sweep.", json!({ "applied": false, "parts": [] }));
     }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::answer::json_in;
 use super::apply::effect;
-use super::cut::free_results;
+use super::cut::{free_results, parts_of};
 use super::side_call::{helper_model, unusable};
 use super::{Given, Outcome, said};
 use crate::desk::{Desk, memory};
@@ -175,15 +175,11 @@ fn focus_edits(desk: &Desk, verdicts: &[Verdict], rewrites: bool) -> Vec<Edit> {
         guard.drop(messages, rewrites && verdict.class == Class::Side, Some((&topic, &inline(&verdict.gist, 1_000))))
     });
     let drops: Vec<_> = drops.collect();
-    let is_marked = |id| session.state().edits.marks.get(id).is_some_and(|mark| mark.kind == MarkKind::SideThread);
-    let results = free_results(desk);
-    let stale = results.iter().filter(|(id, _, tokens)| {
-        is_marked(id) || id.message < finished_before.min(guard.tail_start) && *tokens >= STALE_RESULT_TOKENS
-    });
-    let parts: Vec<_> = stale
-        .map(|(id, _, _)| *id)
-        .filter(|id| drops.iter().all(|dropped| !dropped.messages.contains(&id.message)))
-        .collect();
+    let is_marked = |id| session.state().edits.marks.get(&id).is_some_and(|mark| mark.kind == MarkKind::SideThread);
+    let results = free_results(desk, |id, _| is_marked(id) || id.message < finished_before.min(guard.tail_start));
+    let mut parts =
+        parts_of(results.iter().filter(|result| is_marked(result.id) || result.tokens >= STALE_RESULT_TOKENS));
+    parts.retain(|id| drops.iter().all(|dropped| !dropped.messages.contains(&id.message)));
     drops
         .into_iter()
         .map(Edit::Drop)

@@ -87,7 +87,7 @@ impl Report for Requests {
             spreads.map(|(name, sent, whole)| vec![name.to_owned(), String::new(), thousands(sent), thousands(whole)]);
         let rows: Vec<_> = [heading].into_iter().chain(rows).chain(spreads).collect();
         let rest = if earlier > 0 {
-            format!(" --json lists the first {} too.", thousands(earlier as u64))
+            format!("\n`secateur requests --json` lists the first {} too.", thousands(earlier as u64))
         } else {
             String::new()
         };

@@ -31,8 +31,7 @@ pub fn history(desk: &Desk, tree: bool) -> Result<Outcome> {
 
 pub fn why(desk: &Desk) -> Result<Outcome> {
     let requests = desk.store.requests(desk.row.id)?;
-    let missed =
-        requests.iter().rposition(|sent| sent.rewritten || sent.miss.is_some_and(|miss| miss != Miss::FirstRequest));
+    let missed = requests.iter().rposition(|sent| sent.miss.map_or(sent.rewritten, |miss| miss != Miss::FirstRequest));
     let Some(at) = missed else {
         return said("No request has missed the cache since the first.", json!({ "cause": null }));
     };
@@ -49,11 +48,14 @@ pub fn why(desk: &Desk) -> Result<Outcome> {
         (None, Some(Receipt { reason, .. })) => format!("a rewrite, because {reason}"),
         (None, None) => "a rewrite".to_owned(),
     };
-    let written = sent.usage.map_or(sent.predicted, |usage| usage.input + usage.cache_write);
+    // A rewrite leaves the system prompt and the tools in the cache.
+    let kept = if matches!(sent.miss, None | Some(Miss::History)) { sent.fixed } else { 0 };
+    let written = sent.usage.map_or(sent.predicted - kept, |usage| usage.input + usage.cache_write);
+    let about = if sent.usage.is_some() { "" } else { "about " };
     let extra = f64::from(written) * (sent.rates.write - sent.rates.read) / 1e6;
     let (time, ago) = (local_time(sent.time), count((requests.len() - 1 - at) as u64, "request"));
     let message = format!(
-        "The last cache miss was at {time}, {ago} ago, after {cause}.\nWriting {} tokens cost {} more than reading them.",
+        "The last cache miss was at {time}, {ago} ago, after {cause}.\nWriting {about}{} tokens cost {} more than reading them.",
         thousands(written),
         amount(extra, sent.unit)
     );

@@ -11,11 +11,11 @@ use secateur_core::savings::{self, Bills};
 use secateur_core::session::{Miss, Sent, Session};
 use secateur_core::settings::Mode;
 use secateur_core::text::{count, inline, name_of, thousands};
-use secateur_core::transcript::{Content, Millis};
+use secateur_core::transcript::{Content, Millis, PartId};
 use serde::Serialize;
 
 use super::Report;
-use crate::desk::Desk;
+use crate::desk::{Desk, stand_ins};
 use crate::format::{amount, local_time, percent, table};
 
 const MAX_REWRITES: usize = 12;
@@ -128,7 +128,7 @@ pub fn run(desk: &Desk) -> Result<Status> {
         covered: Covered {
             tokens: (last.unmanaged + prompt.checkpoint).saturating_sub(last.predicted),
             folded_steps: snapshot.ledger.folded_steps,
-            parts: snapshot.view.kept.values().map(BTreeMap::len).sum(),
+            parts: covered_parts(session),
         },
         prompt,
         cache_hit_rate: savings::cache_hit_rate(&requests),
@@ -154,6 +154,13 @@ pub fn run(desk: &Desk) -> Result<Status> {
         session: row.alias.clone(),
         directory: row.directory.clone(),
     })
+}
+
+fn covered_parts(session: &Session) -> usize {
+    let view = &session.snapshot().view;
+    let parts =
+        view.kept.iter().flat_map(|(&message, covers)| covers.keys().map(move |&ordinal| PartId { message, ordinal }));
+    parts.filter(|part| !stand_ins::shows_whole(session, view, *part)).count()
 }
 
 fn prompt(session: &Session, last: &Sent) -> Prompt {
@@ -254,7 +261,11 @@ impl Report for Status {
             });
             out += &format!(
                 "\nRewrites{}:\n{}",
-                if earlier > 0 { format!(" ({earlier} earlier ones are in --json)") } else { String::new() },
+                if earlier > 0 {
+                    format!(" ({earlier} earlier ones are in `secateur status --json`)")
+                } else {
+                    String::new()
+                },
                 table("lrrrrl", &std::iter::once(heading).chain(rows).collect::<Vec<_>>())
             );
         }

@@ -5,6 +5,7 @@
 pub mod edit_log;
 pub mod memory;
 pub mod scratch;
+pub mod stand_ins;
 
 use anyhow::{Context, Result, bail};
 use secateur_core::edits::Edit;
@@ -49,6 +50,8 @@ pub struct Preview {
     pub receipt: Receipt,
     /// The tokens that it takes off, not counting edits that were waiting already.
     pub saved: i64,
+    /// The cache is lost, whatever the operation does.
+    pub is_cold: bool,
 }
 
 impl<'a> Desk<'a> {
@@ -170,7 +173,8 @@ impl<'a> Desk<'a> {
         let receipt = planner::receipt(&session, &request, Reason::Edit, &view);
         let receipt =
             Receipt { tokens_before: self.row.traffic.last().map_or(0, |sent| sent.fixed) + before, ..receipt };
-        Ok(Preview { session, view, receipt, saved: i64::from(before) - i64::from(after) })
+        let is_cold = session.cold(&request).is_some();
+        Ok(Preview { session, view, receipt, saved: i64::from(before) - i64::from(after), is_cold })
     }
 
     /// `preview`, unless the operation would overflow the window or the budget for pins.

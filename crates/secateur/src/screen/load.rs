@@ -16,7 +16,7 @@ use secateur_store::Outlined;
 use secateur_tui::model::{Branch, Item, Seen, Tree, What};
 
 use super::overview::{self, Present};
-use crate::desk::Desk;
+use crate::desk::{Desk, stand_ins};
 use crate::tree::{Family, HostRecord, Member};
 
 pub fn tree(present: &Present, host: &HostRecord, family: &Family) -> Result<Tree> {
@@ -77,6 +77,7 @@ fn items(present: &Present, host: &HostRecord, member: &Member, in_context: u32,
         if is_untimed { desk.store.request_times(row.id)?.into_iter().collect() } else { HashMap::new() };
 
     let slope = desk.session.scale(&desk.request()).slope;
+    let pointers = stand_ins::pointers(&desk.session, &present.view).collect();
     let prefix = path_prefix(&desk.row.directory);
     let mut records = member.own_records().peekable();
     let record = |landed: &Landed, message: u32, turn: u32| record_item(desk, landed, message, turn);
@@ -107,7 +108,7 @@ fn items(present: &Present, host: &HostRecord, member: &Member, in_context: u32,
                 },
                 tokens: reply_tokens.unwrap_or((f64::from(line.tokens) * slope).round() as u32),
                 is_exact: reply_tokens.is_some(),
-                seen: if number < in_context { seen(present, part) } else { Seen::Outside },
+                seen: if number < in_context { seen(present, &pointers, part) } else { Seen::Outside },
                 label: label.take_if(|_| place == labelled),
                 usage,
                 time: time.or_else(|| requested.get(&number).copied()),
@@ -142,17 +143,10 @@ fn record_item(desk: &Desk, landed: &Landed, message: u32, turn: u32) -> Item {
     }
 }
 
-fn seen(present: &Present, part: PartId) -> Seen {
+fn seen(present: &Present, pointers: &HashMap<PartId, PartId>, part: PartId) -> Seen {
     let (session, state) = (&present.desk.session, present.desk.session.state());
     let stand_in = present.view.covers(part.message).map(|covers| covers.get(&part.ordinal));
-    // A nudge, a note or a record rides on a part that is still whole.
-    let carries = |stub: &str| {
-        session.content(part).is_some_and(|content| !content.body().is_empty() && stub.contains(content.body()))
-    };
-    let is_whole = state.off
-        || matches!(stand_in, Some(None))
-        || matches!(stand_in, Some(Some(StandIn::Stub(stub))) if carries(stub));
-    if is_whole {
+    if state.off || stand_ins::shows_whole(session, &present.view, part) {
         return match state.edits.keeps.get(&part) {
             _ if part.message >= present.sent => Seen::Unsent,
             Some((Keep::Pinned, actor)) => Seen::Pinned(*actor),
@@ -162,6 +156,9 @@ fn seen(present: &Present, part: PartId) -> Seen {
     }
     if let Some(drop) = state.edits.drops_of(part.message).next() {
         return drop.number.map_or(Seen::Removed(drop.actor), |number| Seen::Summarised(drop.actor, number));
+    }
+    if let Some(twin) = pointers.get(&part) {
+        return Seen::Repeated(*twin);
     }
     let coverer =
         state.edits.covers.get(&part).filter(|(with, _)| !matches!(with, With::Note(_))).map(|(_, actor)| *actor);

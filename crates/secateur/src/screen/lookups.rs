@@ -16,7 +16,7 @@ use secateur_tui::{Marks, Source};
 use super::overview::{self, Present};
 use crate::commands::slash::Caller;
 use crate::commands::{apply, consumers, cut};
-use crate::desk::{Desk, UNSEEN};
+use crate::desk::{Desk, UNSEEN, stand_ins};
 use crate::quote::media_lines;
 use crate::tree::{self, Family, HostRecord};
 
@@ -69,7 +69,7 @@ impl<'a> Lookups<'a> {
             .context("That message is gone.")
     }
 
-    fn find_detail(self, session: &str, part: PartId, is_covered: bool) -> Result<Detail> {
+    fn find_detail(self, session: &str, part: PartId, is_in_context: bool) -> Result<Detail> {
         let content = self
             .message(session, part.message)?
             .parts
@@ -77,9 +77,9 @@ impl<'a> Lookups<'a> {
             .nth(part.ordinal as usize)
             .context("That part is gone.")?
             .content;
-        let view = is_covered.then(|| self.desk().map(|desk| desk.next_view())).transpose()?.unwrap_or_default();
+        let view = is_in_context.then(|| self.desk().map(|desk| desk.next_view())).transpose()?.unwrap_or_default();
         let stand_in = match view.covers(part.message).and_then(|covers| covers.get(&part.ordinal)) {
-            Some(StandIn::Stub(stub)) => Some(stub.clone()),
+            Some(StandIn::Stub(stub)) => Some(stand_ins::addition(stub, &content).unwrap_or(stub).to_owned()),
             _ => None,
         };
         let arguments = content.call().map(|call| laid_out(&call.input)).unwrap_or_default();
@@ -103,9 +103,10 @@ impl<'a> Lookups<'a> {
             );
             let is_result =
                 matches!(part.content, Content::Call(_) | Content::Media(_) | Content::Text(Author::Output, _));
-            let name = if part.stub.is_some() && is_result { name + " (stubbed)" } else { name };
+            let is_whole = stand_ins::is_whole(&part);
+            let name = if is_result && !is_whole { name + " (stubbed)" } else { name };
             let tokens = desk.tokens(part.load.tokens);
-            kinds.entry(kind).or_default().push(leaf(name, tokens, (is_result && part.stub.is_none()).then_some(id)));
+            kinds.entry(kind).or_default().push(leaf(name, tokens, (is_result && is_whole).then_some(id)));
         }
         let group = |(name, mut within): (String, Vec<Bucket>)| {
             within.sort_by_key(|bucket| std::cmp::Reverse(bucket.tokens));
@@ -193,8 +194,8 @@ fn answer<T>(work: impl FnOnce() -> Result<T>) -> Result<T, String> {
 }
 
 impl Source for Lookups<'_> {
-    fn detail(&self, session: &str, part: PartId, is_covered: bool) -> Result<Detail, String> {
-        answer(|| self.find_detail(session, part, is_covered))
+    fn detail(&self, session: &str, part: PartId, is_in_context: bool) -> Result<Detail, String> {
+        answer(|| self.find_detail(session, part, is_in_context))
     }
 
     fn record(&self, session: &str, number: u32) -> Result<String, String> {

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use secateur_core::transcript::{Call, Content, Part, Recording};
+use secateur_core::transcript::{Call, Content, Message, Outcome, Part, Recording};
 use secateur_insights::sample;
 use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
@@ -244,4 +244,32 @@ fn no_input_at_any_size_breaks_the_screen() {
     }
     let (sent, replies) = (calls.len(), stage.home.serve(calls));
     assert_eq!(replies.iter().filter(|reply| reply["error"].is_null()).count(), sent);
+}
+
+#[test]
+fn a_repeat_names_what_it_points_to_and_a_note_hides_nothing() {
+    let mut recording = crate::stage::recording();
+    let [step, answer] = [5, 1].map(|back| recording.messages[recording.messages.len() - back].clone());
+    let same = Call { tool: "bash".into(), result: "the same line\n".repeat(50), ..Call::default() };
+    let same = Call { input: json!({ "command": "cat same" }).to_string(), ..same };
+    let failed = Call {
+        tool: "edit".into(),
+        input: "{}".into(),
+        result: "No match".into(),
+        outcome: Outcome::Failed,
+        ..Call::default()
+    };
+    recording.messages.truncate(1);
+    let steps = [&same, &same, &failed, &failed, &failed]
+        .map(|call| Message { parts: vec![Part::new(0, Content::Call(Box::new(call.clone())))], ..step.clone() });
+    recording.messages.extend(steps.into_iter().chain([answer]));
+    (0..).zip(&mut recording.messages).for_each(|(n, message)| message.header.alias = format!("msg_{n}"));
+    let stage = Stage { home: Home::new(), now: step.header.time.unwrap() };
+    stage.home.live_through(TRUNK, &recording, 200_000);
+
+    let repeat = stage.screen("g g j j");
+    assert!(repeat.contains("= repeated") && repeat.contains("it sees the same result at m1.0"), "{repeat}");
+    let noted = stage.screen("g g j j j j j I");
+    assert!(noted.contains("Sent with it\n [secateur: This call has now failed 3 times"), "{noted}");
+    assert_eq!(stage.home.json(&["status", "--session", TRUNK])["covered"]["parts"], 1);
 }

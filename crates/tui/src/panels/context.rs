@@ -10,7 +10,7 @@ use crate::card::{covered, meter, saving};
 use crate::dialog::{Dialog, Next, choice};
 use crate::intent::{Intent, Marks};
 use crate::keys::Command;
-use crate::model::{Allowance, Item, Overview, Tree};
+use crate::model::{Allowance, Item, Overview, Seen, Tree};
 use crate::paint::{ACCENT, GOOD, INFO, MUTED, PLAIN, SPECIAL, WARNING, size, span};
 use crate::questions;
 
@@ -99,8 +99,8 @@ fn sparkline(requests: &[(u32, bool)], width: usize) -> Line<'static> {
 /// The turns of which a call or the prompt is covered, newest first.
 fn archived_turns(tree: &Tree) -> Vec<Entry> {
     let items: Vec<&Item> = tree.current_history().filter(|item| !item.is_record()).collect();
-    let is_archived =
-        |turn: &&[&Item]| turn.iter().any(|item| (item.is_call() || item.starts_turn) && item.seen.is_covered());
+    let is_out = |item: &Item| item.seen.is_covered() && !matches!(item.seen, Seen::Repeated(_));
+    let is_archived = |turn: &&[&Item]| turn.iter().any(|item| (item.is_call() || item.starts_turn) && is_out(item));
     let entry = |items: &[&Item]| {
         let (turn, tokens) = (items[0].turn, items.iter().map(|item| item.tokens).sum());
         let prompt = items.iter().find(|item| item.starts_turn).unwrap_or(&items[0]);

@@ -7,7 +7,7 @@ use secateur_core::recall::label;
 use secateur_core::text::{inline, thousands};
 use secateur_core::transcript::Content;
 
-use crate::desk::Desk;
+use crate::desk::{Desk, stand_ins};
 
 const LISTED: usize = 15;
 
@@ -25,7 +25,7 @@ pub fn list(desk: &Desk) -> String {
     let size = desk.session.scale(&desk.request()).predict(view.load(live).tokens);
     let mut parts: Vec<_> = view
         .parts(live)
-        .filter(|(_, part)| part.stub.is_none() && !matches!(part.content, Content::Reasoning(_)))
+        .filter(|(_, part)| stand_ins::is_whole(part) && !matches!(part.content, Content::Reasoning(_)))
         .collect();
     parts.sort_by_key(|(_, part)| std::cmp::Reverse(part.load.tokens));
     let rows = parts.iter().take(LISTED).map(|(id, part)| {

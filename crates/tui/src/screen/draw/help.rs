@@ -62,6 +62,7 @@ fn lines(keymap: &Keymap, width: usize) -> Vec<(&'static str, Line<'static>)> {
         ("✗", BAD, "failed"),
         ("⚠", WARNING, "10k tokens or more"),
         ("✂", WARNING, "cropped or stubbed"),
+        ("=", MUTED, "repeats an earlier result"),
         ("▹", MUTED, "folded by the planner"),
         ("⚑", GOOD, "pinned or restored"),
         ("~", PLAIN, "estimated"),

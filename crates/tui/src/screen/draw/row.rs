@@ -33,6 +33,7 @@ fn state(seen: Seen) -> (&'static str, &'static str, Style, Option<Actor>) {
         Seen::Restored(actor) => ("⚑", "restored", GOOD, Some(actor)),
         Seen::Stubbed(Actor::Planner) => ("✂", "stubbed", MUTED, Some(Actor::Planner)),
         Seen::Stubbed(actor) => ("✂", "stubbed", WARNING, Some(actor)),
+        Seen::Repeated(_) => ("=", "repeated", MUTED, None),
         Seen::Removed(actor) => ("✂", "removed", WARNING, Some(actor)),
         Seen::Summarised(actor, _) => ("≣", "summarised", SPECIAL, Some(actor)),
         Seen::Folded => ("▹", "folded", MUTED, Some(Actor::Planner)),
