@@ -30,7 +30,8 @@ export async function draft(
   { providerID, id: modelID }: { providerID: string; id: string },
   onStart?: (sessionID: string) => void,
 ): Promise<string> {
-  const sessionID = (await api.create({ parentID, title: "Secateur" })).data?.id ?? ""
+  const sessionID = (await api.create({ parentID, title: "Secateur" })).data?.id
+  if (!sessionID) throw new Error("OpenCode did not start a session for the model call.")
   try {
     onStart?.(sessionID)
     const parts = [{ type: "text", text }]

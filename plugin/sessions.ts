@@ -4,7 +4,7 @@ import { bounded, Death, type Engine, Refusal } from "./engine.ts"
 import { withoutEngine } from "./fallback.ts"
 import type { Notify } from "./notices.ts"
 import { apply, type Placed, place, type Shapes } from "./patch.ts"
-import { type Feed, type Open, type Opened, type Render, STALE } from "./wire.ts"
+import { type Feed, type Open, type Opened, type Render, STALE, STUB_OPENING, WRITING_TOOLS } from "./wire.ts"
 
 /** Long histories go in pieces that fit a pipe's buffer, so that the engine reads one while the next is written. */
 const BATCH = 40
@@ -25,7 +25,6 @@ export type Family = Pick<Open, "parent" | "forkOf">
 type Mirror = { ids: string[]; fingerprints: Map<number, number>; placed: Placed; systemChars?: number }
 
 const UNPATCHED: Placed = { patch: { through: null, entries: [] }, from: 0, keptAt: [] }
-const WRITING_TOOLS = ["write", "edit", "multiedit", "patch", "apply_patch"]
 
 export class Sessions<M> {
   private mirrors = new Map<string, Mirror>()
@@ -80,7 +79,7 @@ export class Sessions<M> {
 
   /** Throws if the call would write one of our stubs into a file. Without the engine, it may run. */
   async guard(session: string, tool: string, args: unknown) {
-    if (!WRITING_TOOLS.includes(tool) || !JSON.stringify(args)?.includes("[secateur: ")) return
+    if (!WRITING_TOOLS.includes(tool) || !JSON.stringify(args)?.includes(STUB_OPENING)) return
     const refusal = await bounded(this.engine.call("guard", { session, tool, arguments: args, now: Date.now() }))
     if (refusal) throw new Error(refusal)
   }

@@ -212,6 +212,8 @@ export const STALE = 409
 export const ALIASES = [{"name":"branch","description":"Fork this session as a named branch"},{"name":"merge","description":"Close this branch, and keep its conclusion"},{"name":"decisions","description":"Show the records of merged branches"},{"name":"objective","description":"Show or set the session's goal"},{"name":"focus","description":"Park side threads and take out stale output"},{"name":"threads","description":"List the project's side threads"},{"name":"btw","description":"Ask a side question that leaves no trace"},{"name":"insights","description":"Write a report on your use of OpenCode"},{"name":"optimize-context","description":"Score four risks to the context"},{"name":"rescue","description":"Write what a new session needs to carry on"}]
 export const SCANS = ["insights","budget","optimize-context","rescue","intake","render-insights","budget-check","rescue-latest","rescue-session","intake-gate"]
 export const SCREEN_VERBS = ["tree","panel","branch","merge","decisions","label","undo","redo","ctree"]
+export const WRITING_TOOLS = ["write","edit","multiedit","patch","apply_patch"]
+export const STUB_OPENING = "[secateur: "
 /** For an engine that does not answer, so that the tools stay as they were. */
 export const USUAL_WELCOME: Welcome = {
   "enabled": true,

@@ -100,14 +100,19 @@ test("a prompt is overridden by a file, notices can be detailed, and the log hol
 })
 
 test("another plugin's notices start no turn, and do not push the user's words out", async () => {
+  const SIGNED = "\n<!-- OMO_INTERNAL_INITIATOR -->"
   const agent = await Agent.start()
   await agent.turn("Fix the parser.", 1)
   await agent.turn("Never push to main.", 1)
   for (let n = 0; n < 30; n++)
-    await agent.turn(`<system-reminder>Task ${n} ended. ${"Go on. ".repeat(280)}</system-reminder>`, 1)
+    await agent.turn(
+      `<system-reminder>Task ${n} ended. ${"Go on. ".repeat(n < 24 ? 280 : 0)}</system-reminder>${SIGNED}`,
+      1,
+    )
   await agent.turn("Now the logo.", 6)
   await agent.run("now")
   await agent.say("Next.")
   expect([agent.shows("Never push to main."), agent.shows("Task 3 ended.")]).toEqual([true, false])
+  expect(agent.checkpoint).toMatch(/Task 24 ended\.\n/)
   expect(await agent.run("deref t3")).toContain("Now the logo.")
 })

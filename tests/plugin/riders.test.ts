@@ -126,3 +126,10 @@ test("a result that carries a note is still listed and swept", async () => {
   await agent.run("sweep")
   expect(agent.shows("oldString not found\noldString")).toBe(false)
 })
+
+test("a tool's name picks its newest result, though that carries a note", async () => {
+  const agent = await Agent.afterThreeTurns()
+  for (let n = 0; n < 3; n++) await fail(agent, "no such line\n".repeat(99))
+  expect(notes(agent).length).toBe(1)
+  expect(await agent.run("crop edit")).toContain("m21.1")
+})

@@ -52,6 +52,9 @@ pub mod session;
 pub mod checkpoint;
 pub mod guard;
 pub mod savings;
+pub mod stand_ins;
+
+// How the model and the user point at parts.
 pub mod select;
 
 // What is sent next.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::edits::range_handle;
 use crate::recall::{Handle, Target};
 use crate::session::Session;
+use crate::stand_ins;
 use crate::text::excerpt;
 use crate::transcript::{Content, PartId, Source, Verb};
 
@@ -124,7 +125,8 @@ impl Selector<'_> {
         });
         let parts: Vec<_> = parts
             .filter(|(id, content)| {
-                let is_whole = view.shows_whole(*id) && !self.session.state().edits.hides(*id);
+                let is_whole =
+                    stand_ins::shows_whole(self.session, view, *id) && !self.session.state().edits.hides(*id);
                 // The call that names a target would otherwise be its newest match.
                 let is_ours = content.call().is_some_and(|call| call.verb == Verb::Steer);
                 !is_ours

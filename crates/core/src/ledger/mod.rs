@@ -158,10 +158,7 @@ impl Ledger {
             match content {
                 Content::Text(Source::Summary, summary) => self.summary = Some((id, summary.clone())),
                 Content::Text(Source::Reminder, reminder) if reminder.contains("<system-reminder>") => {
-                    let reminder = text::inline(
-                        &reminder.replace("<system-reminder>", "").replace("</system-reminder>", ""),
-                        MAX_REMINDER_CHARS,
-                    );
+                    let reminder = text::inline(&untagged(reminder), MAX_REMINDER_CHARS);
                     self.reminders.retain(|(_, earlier)| *earlier != reminder);
                     self.reminders.push((id, reminder));
                     self.reminders.drain(..self.reminders.len().saturating_sub(MAX_REMINDERS));
@@ -269,6 +266,12 @@ impl Ledger {
             summary.truncate(text::head(summary, tokens::MAX_BYTES_PER_TOKEN * budget.host_summary as usize).len());
         }
     }
+}
+
+/// Without its tags, or the comment with which a plugin signs it.
+fn untagged(reminder: &str) -> String {
+    let signed = reminder.rsplit_once("</system-reminder>").filter(|(_, rest)| rest.trim_start().starts_with("<!--"));
+    signed.map_or(reminder, |(text, _)| text).replace("<system-reminder>", "").replace("</system-reminder>", "")
 }
 
 fn fingerprint(call: &Call) -> u32 {

@@ -9,13 +9,14 @@ use secateur_core::globs::globs;
 use secateur_core::guard::Guard;
 use secateur_core::journal::{Action, Actor};
 use secateur_core::select::{Among, Selection};
+use secateur_core::stand_ins;
 use secateur_core::text::thousands;
 use secateur_core::transcript::{Call, Content, Outcome as CallOutcome, PartId};
 use serde_json::{Value, json};
 
 use super::apply::{apply_previewed, effect};
 use super::{Outcome, Target, said};
-use crate::desk::{Desk, Preview, stand_ins};
+use crate::desk::{Desk, Preview};
 use crate::format::{describe, table};
 
 /// A stub would take about as much.

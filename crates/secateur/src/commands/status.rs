@@ -10,12 +10,13 @@ use secateur_core::model::Unit;
 use secateur_core::savings::{self, Bills};
 use secateur_core::session::{Miss, Sent, Session};
 use secateur_core::settings::Mode;
+use secateur_core::stand_ins;
 use secateur_core::text::{count, inline, name_of, thousands};
 use secateur_core::transcript::{Content, Millis, PartId};
 use serde::Serialize;
 
 use super::Report;
-use crate::desk::{Desk, stand_ins};
+use crate::desk::Desk;
 use crate::format::{amount, local_time, percent, table};
 
 const MAX_REWRITES: usize = 12;

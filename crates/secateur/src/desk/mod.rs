@@ -5,7 +5,6 @@
 pub mod edit_log;
 pub mod memory;
 pub mod scratch;
-pub mod stand_ins;
 
 use anyhow::{Context, Result, bail};
 use secateur_core::edits::Edit;

@@ -8,6 +8,7 @@ use secateur_core::checkpoint::records;
 use secateur_core::edits::{Keep, With};
 use secateur_core::journal::{self, Action, Actor};
 use secateur_core::outline::{self, Kind};
+use secateur_core::stand_ins;
 use secateur_core::text::path_prefix;
 use secateur_core::tokens::estimate;
 use secateur_core::transcript::{Header, PartId};
@@ -16,7 +17,7 @@ use secateur_store::Outlined;
 use secateur_tui::model::{Branch, Item, Seen, Tree, What};
 
 use super::overview::{self, Present};
-use crate::desk::{Desk, stand_ins};
+use crate::desk::Desk;
 use crate::tree::{Family, HostRecord, Member};
 
 pub fn tree(present: &Present, host: &HostRecord, family: &Family) -> Result<Tree> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 use secateur_core::guard::Guard;
 use secateur_core::journal::Actor;
+use secateur_core::stand_ins;
 use secateur_core::state::State;
 use secateur_core::text::{inline, name_of, path_prefix, thousands};
 use secateur_core::transcript::{Content, Header, Message, Part, PartId, Role, Source as Author};
@@ -16,7 +17,7 @@ use secateur_tui::{Marks, Source};
 use super::overview::{self, Present};
 use crate::commands::slash::Caller;
 use crate::commands::{apply, consumers, cut};
-use crate::desk::{Desk, UNSEEN, stand_ins};
+use crate::desk::{Desk, UNSEEN};
 use crate::quote::media_lines;
 use crate::tree::{self, Family, HostRecord};
 

@@ -11,6 +11,7 @@ use ts_rs::TS;
 use super::wire::*;
 use crate::commands::{Fork, prefixes, slash};
 use crate::notice::Notice;
+use crate::tools::stub_guard;
 
 pub fn source() -> String {
     let config = ts_rs::Config::default();
@@ -74,6 +75,8 @@ export const STALE = {STALE}
 export const ALIASES = {}
 export const SCANS = {}
 export const SCREEN_VERBS = {}
+export const WRITING_TOOLS = {}
+export const STUB_OPENING = {}
 /** For an engine that does not answer, so that the tools stay as they were. */
 export const USUAL_WELCOME: Welcome = {welcome:#}
 ",
@@ -81,5 +84,7 @@ export const USUAL_WELCOME: Welcome = {welcome:#}
         json!(slash::ALIASES.map(|(name, description)| json!({ "name": name, "description": description }))),
         json!(scans),
         json!(crate::screen::wire::VERBS),
+        json!(stub_guard::WRITING_TOOLS),
+        json!(stub_guard::OPENING),
     )
 }

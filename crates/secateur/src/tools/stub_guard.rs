@@ -6,7 +6,9 @@ use secateur_core::view::StandIn;
 use secateur_store::Store;
 use serde_json::Value;
 
-const OPENING: &str = "[secateur: ";
+/// The plugin asks only about a call of one of these tools that holds this opening.
+pub const WRITING_TOOLS: [&str; 5] = ["write", "edit", "multiedit", "patch", "apply_patch"];
+pub const OPENING: &str = "[secateur: ";
 
 /// Why the call must not run, if it must not. A lookalike that this session was never shown passes.
 pub fn refusal(store: &Store, session: &str, arguments: &Value) -> Result<Option<String>> {

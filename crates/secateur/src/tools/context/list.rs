@@ -2,12 +2,12 @@
 
 use secateur_core::edits::range_handle;
 use secateur_core::guard::Guard;
-use secateur_core::planner;
 use secateur_core::recall::label;
 use secateur_core::text::{inline, thousands};
 use secateur_core::transcript::Content;
+use secateur_core::{planner, stand_ins};
 
-use crate::desk::{Desk, stand_ins};
+use crate::desk::Desk;
 
 const LISTED: usize = 15;
 

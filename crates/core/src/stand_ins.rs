@@ -1,9 +1,9 @@
 //! Tells apart the stand-ins that hide nothing from the model: a part with a note on it, and a pointer to a repeat.
 
-use secateur_core::journal::Rider;
-use secateur_core::session::Session;
-use secateur_core::transcript::{Content, PartId};
-use secateur_core::view::{Shown, StandIn, View};
+use crate::journal::Rider;
+use crate::session::Session;
+use crate::transcript::{Content, PartId};
+use crate::view::{Shown, StandIn, View};
 
 /// The nudge, note or record that a stub adds to a part, if it holds that part whole.
 pub fn addition<'a>(stub: &'a str, content: &Content) -> Option<&'a str> {
