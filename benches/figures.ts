@@ -3,6 +3,10 @@ export class Figures {
   column = ""
   readonly #rows = new Map<string, Map<string, number[]>>()
 
+  get names(): string[] {
+    return [...this.#rows.keys()]
+  }
+
   add(name: string, value: number) {
     const row = this.#rows.get(name) ?? new Map<string, number[]>()
     this.#rows.set(name, row.set(this.column, [...(row.get(this.column) ?? []), value]))

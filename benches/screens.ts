@@ -18,7 +18,7 @@ export async function timeScreens(stage: Stage) {
     if (!text.includes(shown)) throw new Error(`after ${keys}, the screen lacks ${shown}:\n${text}`)
   }
   await stage.freshResults()
-  await figures.time("screen: open the tree", () => send({ kind: "open", line: "tree", width: 200, height: 50 }))
+  await figures.time("screen: tree, opening", () => send({ kind: "open", line: "tree", width: 200, height: 50 }))
   await figures.time("screen: gauge and card", () =>
     engine.call("glance", { session: chat.id, gaugeWidth: 80, cardWidth: 37, now: Date.now() }),
   )

@@ -1,6 +1,6 @@
 // A made-up session whose results are slices of this repository's own source, which nothing was tuned on.
 import { readFileSync } from "node:fs"
-import type { Chat } from "../tests/plugin/hosts.ts"
+import type { Chat, Row } from "../tests/plugin/hosts.ts"
 
 export const TURN = 10
 const START = Date.now() - 86_400_000
@@ -9,6 +9,11 @@ const SOURCES = [...new Bun.Glob("{crates,plugin,docs}/**/*.{rs,ts,md}").scanSyn
   // These tags would shield a result from the edits that are timed.
   text: readFileSync(path, "utf8").replaceAll("<protect>", ""),
 }))
+
+export function addRow(chat: Chat, row: object) {
+  const n = chat.rows.length
+  chat.rows.push({ id: `${chat.id}_${n}`, time: START + n * 5_000, ...row } as Row)
+}
 
 /** A prompt, or a step that reads about `chars` characters. */
 export function addMessage(chat: Chat, chars = 2_000) {
@@ -21,13 +26,30 @@ export function addMessage(chat: Chat, chars = 2_000) {
     n % TURN === 0
       ? { kind: "user" as const, text: `Look into part ${n} of the parser.` }
       : { kind: "step" as const, text: `Reading ${n}.`, calls: [{ id: `c${n}`, path: `/p/${n % 97}/${path}`, result }] }
-  chat.rows.push({ id: `${chat.id}_${n}`, time: START + n * 5_000, ...row })
+  addRow(chat, row)
+}
+
+/** Finishes the present turn, and adds the next one's prompt. Returns that prompt's number. */
+export function startTurn(chat: Chat): number {
+  do addMessage(chat, 600)
+  while (chat.rows.length % TURN !== 1)
+  return chat.rows.length - 1
 }
 
 export function chatOf(id: string, messages: number): Chat {
   const chat = { id, rows: [] }
   while (chat.rows.length < messages) addMessage(chat)
   return chat
+}
+
+let forks = 0
+
+/** A copy with one prompt of its own. */
+export function forkOf(chat: Chat): Chat {
+  const id = `ses_fork_${++forks}`
+  const fork = { id, forkOf: chat.id, rows: chat.rows.map((row) => ({ ...row, id: `${id}_${row.id}` })) }
+  addRow(fork, { kind: "user", text: `Try ${id}.` })
+  return fork
 }
 
 /** In the shape of OpenCode 1's export. */

@@ -2,13 +2,15 @@
 import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { runningProcesses } from "../tests/e2e/host/processes.ts"
+import { enginesOf } from "../tests/e2e/host/processes.ts"
 import { hookMs, opencode1, opencode2 } from "../tests/plugin/hosts.ts"
+import { timeCommands, timeErrands, timeMerges, timeProposals } from "./commands.ts"
+import { untimed } from "./coverage.ts"
 import { Figures } from "./figures.ts"
 import { timeScreens } from "./screens.ts"
 import { addMessage, chatOf, exportOf } from "./session.ts"
 import { type Stage, stageOf } from "./stage.ts"
-import { timeCommands, timeErrands, timeTools } from "./steering.ts"
+import { timeTools } from "./tools.ts"
 
 const SIZES = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [50, 500, 10_000]
 const ROUNDS = 5
@@ -36,9 +38,7 @@ async function timeHooks(messages: number) {
       await host.request(chat)
       figures.add(`hook: ${name}, later requests`, hookMs)
     }
-    for (const { pid } of runningProcesses().filter(
-      ({ parent, command }) => parent === process.pid && command.endsWith(" serve"),
-    )) {
+    for (const { pid } of enginesOf(process.pid)) {
       const peak = readFileSync(`/proc/${pid}/status`, "utf8").match(/VmHWM:\s+(\d+)/)?.[1]
       if (peak) figures.add("memory: the engine's peak, MB", (Number(peak) * 1_024) / MB)
     }
@@ -60,8 +60,8 @@ async function timeReports({ secateur }: Stage, file: string) {
     "intake --prompt next --file",
   ])
     await figures.time(`report: ${line}`, () => secateur(...line.split(" "), file))
-  for (const line of ["install", "doctor", "gc", "import", "demo"])
-    await figures.time(`shell: ${line}`, () => secateur(line))
+  for (const line of ["install", "doctor", "gc", "import", "demo", "completions bash", "uninstall"])
+    await figures.time(`shell: ${line}`, () => secateur(...line.split(" ")))
 }
 
 for (const messages of SIZES) {
@@ -85,7 +85,14 @@ for (const messages of SIZES) {
     await timeReports(stage, file)
   }
   for (let round = 0; round < ROUNDS; round++) await timeErrands(stage)
+  for (let round = 0; round < ROUNDS; round++) await timeMerges(stage)
   await stage.host.stop()
+  const asking = await stageOf(figures, chat, home, { edits: { permission: "ask" } })
+  await asking.host.request(chat)
+  for (let round = 0; round < ROUNDS; round++) await timeProposals(asking)
+  await asking.host.stop()
   rmSync(home, { recursive: true, force: true, maxRetries: 5 })
 }
 figures.print()
+const missing = untimed(figures.names)
+if (missing.length) throw new Error(`not timed: ${missing.join(", ")}`)
