@@ -68,7 +68,8 @@ class World {
     await expectPointersToLead(this.host, this.chat, blocks, extend(blocks, previous) ? previous.length : 0)
     if (blocks.some(isPointer)) ridersSeen.add("pointer")
     if (blocks.some(hasLoopNote)) ridersSeen.add("loop note")
-    for (const row of rows) if (row.kind === "user") expect(blocks.join("\n")).toContain(row.text)
+    const said = blocks.filter((block) => block.startsWith("user")).join("\n")
+    expect(rows.filter((row) => row.kind === "user" && !said.includes(row.text))).toEqual([])
     return blocks
   }
 

@@ -190,7 +190,7 @@ fn check_request(agent: &mut Agent, owed: &mut Owed, window: u32) {
     match (reason, agent.receipts.last()) {
         (None, _) => assert!(agent.request.starts_with(&previous), "a request changed without a rewrite"),
         (Some(Reason::Price | Reason::ColdCache), Some(receipt)) => {
-            assert!(receipt.tokens_after < receipt.tokens_before)
+            assert!(receipt.tokens_after < receipt.tokens_before, "{receipt:?}")
         }
         _ => {}
     }
