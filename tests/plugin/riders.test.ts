@@ -133,3 +133,12 @@ test("a tool's name picks its newest result, though that carries a note", async 
   expect(notes(agent).length).toBe(1)
   expect(await agent.run("crop edit")).toContain("m21.1")
 })
+
+test("a fold that keeps both copies keeps the pointer", async () => {
+  const agent = await Agent.afterThreeTurns()
+  await agent.read(0, SAME)
+  await agent.read(0, SAME)
+  expect(await agent.run("now")).toStartWith("The next request is folded")
+  await agent.request()
+  expect([agent.checkpoint !== "", copies(agent), pointers(agent)]).toEqual([true, 1, 1])
+})

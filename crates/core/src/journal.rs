@@ -172,7 +172,7 @@ pub struct Snapshot {
     pub applied: u32,
     /// The prompt's size after the last fold.
     pub left_tokens: u32,
-    /// They outlast edits, and go with the next plan.
+    /// Each lasts for as long as its step is in the plan.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub riders: Vec<Rider>,
 }
@@ -190,6 +190,13 @@ pub enum Rider {
         on: PartId,
         twin: PartId,
     },
+}
+
+impl Rider {
+    pub fn carrier(&self) -> PartId {
+        let (Rider::Note { on, .. } | Rider::Pointer { on, .. }) = self;
+        *on
+    }
 }
 
 impl Action {

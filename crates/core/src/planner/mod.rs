@@ -186,7 +186,7 @@ fn completed(session: &Session, request: &Request, depth: Depth, (plan, appetite
     let scale = session.scale(request);
     let budget = Budget::new(request, scale);
     let (ledger, applied) = (last.ledger.clone(), session.state().seq);
-    let riders = if depth == Depth::Edits { last.riders.clone() } else { Vec::new() };
+    let riders = last.riders.iter().filter(|rider| plan.covers(rider.carrier().message).is_some()).cloned().collect();
     let mut next = Snapshot { view: View::default(), plan, ledger, appetite, applied, riders, ..*last };
     if depth != Depth::Edits {
         next.ledger.absorb(live, &last.plan, &next.plan, &budget.checkpoint);

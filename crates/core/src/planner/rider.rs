@@ -3,14 +3,13 @@
 use super::{loop_guard, repeats};
 use crate::journal::{Rider, Snapshot};
 use crate::session::{Request, Session};
-use crate::transcript::PartId;
 use crate::view::{StandIn, View};
 
 /// The present snapshot with the riders that the newest step calls for, if there are any.
 pub fn ride(session: &Session, request: &Request) -> Option<Snapshot> {
     let (&message, step) = session.live().last_key_value()?;
     let last = session.snapshot();
-    if session.was_sent(message) || last.riders.last().is_some_and(|rider| carrier(rider).message == message) {
+    if session.was_sent(message) || last.riders.last().is_some_and(|rider| rider.carrier().message == message) {
         return None;
     }
     let mut new = repeats::pointers(session, request.settings, message, &step.message);
@@ -36,7 +35,7 @@ pub(super) fn grown(session: &Session) -> Snapshot {
 /// A part that an edit covers or keeps stays as the edit has it.
 pub(super) fn apply(riders: &[Rider], view: &mut View, session: &Session) {
     for rider in riders {
-        let on = carrier(rider);
+        let on = rider.carrier();
         let is_free = view.shows_whole(on) && !session.state().edits.keeps.contains_key(&on);
         let Some(content) = session.content(on).filter(|content| is_free && content.takes_stub()) else { continue };
         let shown = match rider {
@@ -57,9 +56,4 @@ pub(super) fn apply(riders: &[Rider], view: &mut View, session: &Session) {
 
 pub(super) fn with_note(body: &str, note: &str) -> String {
     format!("{body}\n\n[secateur: {note}]")
-}
-
-fn carrier(rider: &Rider) -> PartId {
-    let (Rider::Note { on, .. } | Rider::Pointer { on, .. }) = rider;
-    *on
 }
