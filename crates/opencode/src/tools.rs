@@ -45,9 +45,9 @@ pub fn call(tool: &str, input: Option<&RawValue>) -> Call {
         None => path.map_or_else(|| arguments.to_string(), str::to_owned),
     };
     let subject = text::head(&subject, MAX_SUBJECT_BYTES).to_owned();
-    // Exports are indented, which no provider is sent.
+    // An export's spaces and escapes are those of whatever saved it, and no provider is sent them.
     let input =
-        if input.contains(['\n', '\r']) && !arguments.is_null() { arguments.to_string() } else { input.to_owned() };
+        serde_json::to_string(&arguments).ok().filter(|_| !arguments.is_null()).unwrap_or_else(|| input.to_owned());
     Call { tool: tool.to_owned(), input, verb, subject, files, ..Call::default() }
 }
 
@@ -135,7 +135,9 @@ mod tests {
     }
 
     #[test]
-    fn an_export_s_indentation_is_dropped_whatever_ends_its_lines() {
+    fn an_export_s_spacing_and_escapes_are_dropped() {
+        let escaped = serde_json::from_str(r#"{"path": "\u65e5.rs", "limit": 2}"#).unwrap();
+        assert_eq!(call("read", Some(escaped)).input, r#"{"path":"日.rs","limit":2}"#);
         for end in ["\n", "\r\n", "\r"] {
             let indented = format!("{{{end}  \"path\": \"a.rs\"{end}}}");
             assert_eq!(call("read", Some(serde_json::from_str(&indented).unwrap())).input, r#"{"path":"a.rs"}"#);
