@@ -124,11 +124,15 @@ class World {
     this.add({ kind: "compaction", tailFrom: tail ? this.chat.rows.at(-tail).id : undefined })
   }
 
-  async expectNothingLost() {
+  async foldedCalls() {
     const blocks = (await this.request()).map(withoutLoopNote)
-    const folded = this.chat.rows
-      .flatMap((row) => row.calls ?? [])
-      .filter(({ result }) => !blocks.includes(`result ${result}`))
+    return this.chat.rows.flatMap((row) => row.calls ?? []).filter(({ result }) => !blocks.includes(`result ${result}`))
+  }
+
+  async expectNothingLost() {
+    // Undos can have left too little to fold.
+    for (let steps = 0; steps < 100 && !(await this.foldedCalls()).length; steps++) await this.step()
+    const folded = await this.foldedCalls()
     expect(folded).not.toBeEmpty()
     for (const { result } of folded) {
       const [handle] = (await this.host.recall(this.chat, { query: result.match(/marker\w+/)[0] })).split(" ")
