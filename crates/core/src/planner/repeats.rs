@@ -1,5 +1,6 @@
 //! Answers a repeated call with a pointer, where its result is the same as one that the model still sees.
 
+use super::tidy::is_repeatable;
 use crate::globs::globs;
 use crate::guard::Guard;
 use crate::journal::Rider;
@@ -18,8 +19,8 @@ pub fn pointers(session: &Session, settings: &Settings, message: u32, step: &Mes
         let mut tries = earlier.flat_map(|(message, entry, _)| {
             entry.message.calls().rev().map(move |(ordinal, other)| (PartId { message, ordinal }, other))
         });
+        // Only the last try counts, so a model that asks again after a pointer gets the whole result.
         let (twin, last) = tries.find(|(_, other)| other.tool == call.tool && other.subject == call.subject)?;
-        // So a model that asks again after a pointer gets the whole result.
         let on = PartId { message, ordinal };
         let is_free = || {
             !globs(&settings.duplicates.protected_tools).is_match(&call.tool)
@@ -30,12 +31,11 @@ pub fn pointers(session: &Session, settings: &Settings, message: u32, step: &Mes
     step.calls().filter(|(_, call)| settings.duplicates.enabled && is_plain(call)).filter_map(pointer).collect()
 }
 
+/// What the model recalls, it has asked to see.
 fn is_plain(call: &Call) -> bool {
-    let is_lookup =
-        matches!(call.verb, Verb::Read | Verb::ReadPart | Verb::Run | Verb::Search | Verb::Fetch | Verb::Other);
-    is_lookup
+    is_repeatable(call)
+        && call.verb != Verb::Recall
         && call.outcome == Outcome::Done
         && call.result.len() >= MIN_BYTES
         && call.media.is_empty()
-        && !call.sealed
 }

@@ -61,7 +61,7 @@ pub fn tidy(session: &Session, settings: &Settings) -> View {
 }
 
 /// A second call to any other tool may well have a result of its own.
-fn is_repeatable(call: &Call) -> bool {
+pub(super) fn is_repeatable(call: &Call) -> bool {
     !call.sealed
         && matches!(
             call.verb,

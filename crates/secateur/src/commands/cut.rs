@@ -153,9 +153,8 @@ fn named_edit(desk: &Desk, target: &str) -> Result<Edit> {
     Ok(Edit::Cover { parts: vec![*id], with: With::Stub })
 }
 
-fn listing(desk: &Desk, edit: &Edit) -> (String, Value) {
+fn listing(desk: &Desk, edit: &Edit, pointers: &BTreeMap<PartId, PartId>) -> (String, Value) {
     let Edit::Cover { parts, .. } = edit else { return (format!("  {}\n", edit.describe()), json!([])) };
-    let pointers: BTreeMap<_, _> = stand_ins::pointers(&desk.session, &desk.edited_view()).collect();
     let described = parts.iter().filter_map(|id| {
         if let Some(twin) = pointers.get(id) {
             return Some(vec![id.to_string(), String::new(), format!("a pointer to {twin}")]);
@@ -171,17 +170,17 @@ fn listing(desk: &Desk, edit: &Edit) -> (String, Value) {
 }
 
 /// A line for each repeat that loses what it points to, since the crop then saves less than it seems to.
-fn repeats_made_whole(desk: &Desk, preview: &Preview) -> String {
-    let view = desk.edited_view();
-    let whole = stand_ins::pointers(&desk.session, &view).filter(|(on, _)| preview.view.shows_whole(*on));
+fn repeats_made_whole(pointers: &BTreeMap<PartId, PartId>, preview: &Preview) -> String {
+    let whole = pointers.iter().filter(|(on, _)| preview.view.shows_whole(**on));
     whole.map(|(on, twin)| format!("\n{on} repeats {twin}, and is sent whole without it. Crop that too.")).collect()
 }
 
 fn cut(desk: &mut Desk, edit: Edit, applies: bool) -> Result<Outcome> {
-    let (rows, parts) = listing(desk, &edit);
+    let pointers: BTreeMap<_, _> = stand_ins::pointers(&desk.session, &desk.edited_view()).collect();
+    let (rows, parts) = listing(desk, &edit, &pointers);
     let action = Action::Edit { edits: vec![edit] };
     let preview = desk.preview(Actor::User, &action)?;
-    let repeats = repeats_made_whole(desk, &preview);
+    let repeats = repeats_made_whole(&pointers, &preview);
     if preview.saved <= 0 {
         bail!(
             "that would not make the prompt smaller{}",
