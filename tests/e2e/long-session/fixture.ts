@@ -15,7 +15,8 @@ export const USER_WORDS = [
 export const NESTED_RULE = "In this package, every amount is counted in whole cents."
 export const OPEN_TODO = "Report the unsigned audits to the release manager"
 
-const STEPS_PER_TURN = 24
+/** No fold falls in a turn's first five steps, where Claude's tail may lose the closed turn's thinking. */
+const STEPS = [24, 35, 13]
 /** In a control run no rewrite comes, and waiting for one would only fill the window. */
 const MAX_STEPS_TO_A_REWRITE = IS_CONTROL ? 2 : 60
 
@@ -72,9 +73,9 @@ export class LongSession {
     ]
     const [first, second, third] = USER_WORDS
     const turns = [
-      await this.session.prompt(first, [...instructions, ...work.mixed(STEPS_PER_TURN)]),
-      await this.session.prompt(second, work.mixed(STEPS_PER_TURN), { imageUrl: `data:image/png;base64,${IMAGE}` }),
-      await this.session.prompt(third, work.mixed(STEPS_PER_TURN)),
+      await this.session.prompt(first, [...instructions, ...work.mixed(STEPS[0])]),
+      await this.session.prompt(second, work.mixed(STEPS[1]), { imageUrl: `data:image/png;base64,${IMAGE}` }),
+      await this.session.prompt(third, work.mixed(STEPS[2])),
     ]
     this.opening.push(...turns.flatMap((turn) => turn.prompts))
     // The first file's result may carry the nested rule, which is not part of what gets folded.
